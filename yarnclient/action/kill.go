@@ -1,0 +1,134 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/yarntop/yarntop/yarnclient"
+	"github.com/yarntop/yarntop/yarnclient/transport"
+)
+
+// ErrNoRESTKill marks a cluster whose web server lets nobody kill, where `yarn application -kill` still can.
+var ErrNoRESTKill = errors.New("this ResourceManager refuses every kill over HTTP")
+
+// Guard looks at a target again when its turn comes, and returns why to spare it, or "".
+type Guard func(planned, now *yarnclient.App) string
+
+// SpareIfStarted spares an application that was waiting when it was picked and has since begun to run.
+func SpareIfStarted(planned, now *yarnclient.App) string {
+	if planned.State.Waiting() && !now.State.Waiting() {
+		return "it has started since the plan was made"
+	}
+	return ""
+}
+
+// Apps makes the plans that change applications.
+type Apps struct {
+	Client   *yarnclient.Client
+	ActingAs func() string
+	// Patience is how long a target gets to reach its state, through a failover if need be.
+	Patience time.Duration
+}
+
+// Kill plans to kill applications. The guard may be nil.
+func (a Apps) Kill(apps []*yarnclient.App, guard Guard) Plan {
+	return appsPlan("kill", "Kill", a.steps(apps, func(ctx context.Context, app *yarnclient.App) Outcome { return a.kill(ctx, app, guard) }))
+}
+
+func (Apps) steps(apps []*yarnclient.App, run func(context.Context, *yarnclient.App) Outcome) []Step {
+	steps := make([]Step, len(apps))
+	for i, app := range apps {
+		steps[i] = Step{Target: app.ID, App: app, Run: func(ctx context.Context, _ func(string)) Outcome { return run(ctx, app) }}
+	}
+	return steps
+}
+
+// kill reads, asks and reads back until the application has ended. The guard sees it before every request.
+func (a Apps) kill(ctx context.Context, planned *yarnclient.App, guard Guard) Outcome {
+	// A request that has gone out is worth reading back even after an interrupt.
+	linger, cancel := context.WithTimeout(context.WithoutCancel(ctx), a.Patience)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })()
+
+	asked := false
+	var last error
+	for pause := a.Patience / 1000; ; pause = min(2*pause, a.Patience/30) {
+		app, err := a.Client.App(linger, planned.ID)
+		switch {
+		case err != nil:
+		case app.State.Ended():
+			return killOutcome(app.Outcome(), app.State, asked)
+		case ctx.Err() != nil && !asked:
+			return Failure(ctx.Err())
+		case guard != nil && guard(planned, app) != "":
+			if !asked {
+				return Outcome{Status: Skipped, Message: "spared: " + guard(planned, app)}
+			}
+		default:
+			err = a.Client.RequestKill(linger, planned.ID)
+			asked = asked || !refused(err)
+			if err == nil && a.isKilled(linger, planned.ID) {
+				return killOutcome(yarnclient.Killed, yarnclient.Killed, true)
+			}
+		}
+		if linger.Err() == nil {
+			last = err
+		}
+		if refused(err) && !asked {
+			return Failure(a.explainRefusal(err, "kill", planned))
+		}
+		if !yarnclient.Pause(linger, pause) {
+			return gaveUp(asked, errors.Join(last, ctx.Err()))
+		}
+	}
+}
+
+func (a Apps) isKilled(ctx context.Context, id string) bool {
+	state, err := a.Client.AppState(ctx, id)
+	return err == nil && state == yarnclient.Killed
+}
+
+func killOutcome(outcome, state yarnclient.State, asked bool) Outcome {
+	switch {
+	case state == yarnclient.Killed && asked:
+		return Outcome{Status: Done, Message: "killed"}
+	case state == yarnclient.Killed:
+		return Outcome{Status: Unchanged, Message: "had already ended (KILLED)"}
+	}
+	return Outcome{Status: Skipped, Message: fmt.Sprintf("had already finished (%s)", outcome)}
+}
+
+func gaveUp(asked bool, last error) Outcome {
+	if !asked {
+		if last == nil {
+			last = errors.New("the ResourceManager did not answer in time")
+		}
+		return Failure(last)
+	}
+	message := "not confirmed: the request was sent, but the ResourceManager has not reported the application ended"
+	if last != nil {
+		message += " (" + last.Error() + ")"
+	}
+	return Outcome{Unconfirmed, message, last}
+}
+
+// refused reports whether a request was turned down for a reason that trying again will not change.
+func refused(err error) bool {
+	return transport.Status(err)/100 == 4 || errors.Is(err, transport.ErrReadOnly) || errors.Is(err, yarnclient.ErrUnknownApp) ||
+		errors.As(err, new(*transport.AuthError))
+}
+
+func (a Apps) explainRefusal(err error, verb string, app *yarnclient.App) error {
+	status, text := transport.Status(err), err.Error()
+	switch {
+	case verb == "kill" && (status == http.StatusMethodNotAllowed || strings.Contains(text, "default static user") || strings.Contains(text, "Unable to obtain user name")):
+		return fmt.Errorf("%w (%w); run: yarn application -kill %s", ErrNoRESTKill, err, app.ID)
+	case status == http.StatusForbidden:
+		return fmt.Errorf("%s may not %s an application of %s; act as its owner or a queue administrator (%w)", a.ActingAs(), verb, app.User, err)
+	}
+	return err
+}

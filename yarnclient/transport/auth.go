@@ -1,0 +1,82 @@
+package transport
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+)
+
+// Auth proves who we are to a server. Callers attach one only to addresses that it was given for.
+type Auth interface {
+	// Exchange calls send with the headers that prove it. It may call it again after a challenge,
+	// which is safe for writes too: a challenged request was not carried out.
+	Exchange(target *url.URL, send func(credentials http.Header) (*http.Response, error)) (*http.Response, error)
+}
+
+// AuthError is a login that is missing or was refused.
+type AuthError struct {
+	Reason string
+	// Final is set when trying again could lock the account.
+	Final bool
+}
+
+func (e *AuthError) Error() string { return e.Reason }
+
+func (t *Transport) authenticated(ctx context.Context, request Request, target *url.URL) (*http.Response, error) {
+	send := func(credentials http.Header) (*http.Response, error) { return t.send(ctx, request, credentials) }
+	if request.Auth == nil {
+		return send(nil)
+	}
+	return request.Auth.Exchange(target, send)
+}
+
+// Basic is a user name and password. After one refusal it sends nothing more, so that no account is locked;
+// for the same reason its requests go one at a time until one has been accepted.
+type Basic struct {
+	User     string
+	Password string
+	// Hint says where the password came from.
+	Hint string
+	// Forbids marks a server, such as Ambari, that refuses a login with 403 instead of 401.
+	Forbids bool
+
+	trial    sync.Mutex
+	state    sync.Mutex
+	accepted bool
+	refusal  error
+}
+
+// Exchange implements Auth.
+func (b *Basic) Exchange(target *url.URL, send func(http.Header) (*http.Response, error)) (*http.Response, error) {
+	b.trial.Lock()
+	b.state.Lock()
+	accepted, refusal := b.accepted, b.refusal
+	b.state.Unlock()
+	if accepted {
+		b.trial.Unlock()
+	} else {
+		defer b.trial.Unlock()
+	}
+	if refusal != nil {
+		return nil, refusal
+	}
+	response, err := send(http.Header{"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte(b.User+":"+b.Password))}})
+	if err != nil {
+		return nil, err
+	}
+	b.state.Lock()
+	defer b.state.Unlock()
+	// Once the login has worked, a 403 to a write is a lack of rights; to a read it is a changed password.
+	forbidden := b.Forbids && response.StatusCode == http.StatusForbidden && (!accepted || response.Request.Method == http.MethodGet)
+	if response.StatusCode == http.StatusUnauthorized || forbidden {
+		_ = response.Body.Close()
+		b.refusal = &AuthError{Final: true, Reason: fmt.Sprintf(
+			"%s refused the login of %s, so it is not tried again; check %s and start over", target.Host, b.User, b.Hint)}
+		return nil, b.refusal
+	}
+	b.accepted = b.accepted || response.StatusCode < http.StatusMultipleChoices
+	return response, nil
+}

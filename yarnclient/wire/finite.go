@@ -1,0 +1,33 @@
+package wire
+
+import "io"
+
+// Finite rewrites the bare NaN, INF and Infinity that older ResourceManagers put in a percentage to 0.
+// One of them would otherwise make the whole application list invalid JSON.
+func Finite(body io.Reader) io.Reader { return &finiteReader{source: body} }
+
+type finiteReader struct {
+	source                    io.Reader
+	inString, escaped, inWord bool
+}
+
+func (f *finiteReader) Read(buffer []byte) (int, error) {
+	n, err := f.source.Read(buffer)
+	inString, escaped, inWord := f.inString, f.escaped, f.inWord
+	for i, c := range buffer[:n] {
+		switch {
+		case escaped:
+			escaped = false
+		case inString:
+			inString, escaped = c != '"', c == '\\'
+		case inWord && c|0x20 >= 'a' && c|0x20 <= 'z':
+			buffer[i] = ' '
+		case c == 'N' || c == 'I':
+			buffer[i], inWord = '0', true
+		default:
+			inString, inWord = c == '"', false
+		}
+	}
+	f.inString, f.escaped, f.inWord = inString, escaped, inWord
+	return n, err
+}
