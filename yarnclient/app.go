@@ -52,6 +52,8 @@ type App struct {
 	Hidden      bool
 	Unmanaged   bool
 	AMAllocated bool
+	// Attempt counts from 1, and is known only while the AM has a container.
+	Attempt int
 	// Usage is unknown for an application that has ended or is hidden.
 	Usage         Maybe[Usage]
 	MemorySeconds int64

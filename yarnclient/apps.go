@@ -126,30 +126,30 @@ func (r *appRow) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 }
 
 type wireApp struct {
-	ID             string             `json:"id"`
-	User           wire.Text          `json:"user"`
-	Name           wire.Text          `json:"name"`
-	Queue          wire.Text          `json:"queue"`
-	State          State              `json:"state"`
-	FinalStatus    string             `json:"finalStatus"`
-	Type           wire.Text          `json:"applicationType"`
-	Tags           wire.Text          `json:"applicationTags"`
-	Diagnostics    wire.Text          `json:"diagnostics"`
-	TrackingURL    string             `json:"trackingUrl"`
-	AMLogs         *struct{ present } `json:"amContainerLogs"`
-	LogAggregation string             `json:"logAggregationStatus"`
-	Unmanaged      wire.Text          `json:"unmanagedApplication"`
-	Progress       wire.Number        `json:"progress"`
-	Priority       wire.Number        `json:"priority"`
-	Started        wire.Number        `json:"startedTime"`
-	Finished       wire.Number        `json:"finishedTime"`
-	Elapsed        wire.Number        `json:"elapsedTime"`
-	MB             wire.Number        `json:"allocatedMB"`
-	VCores         wire.Number        `json:"allocatedVCores"`
-	ReservedMB     wire.Number        `json:"reservedMB"`
-	ReservedVCores wire.Number        `json:"reservedVCores"`
-	Containers     wire.Number        `json:"runningContainers"`
-	MemorySeconds  wire.Number        `json:"memorySeconds"`
+	ID             string      `json:"id"`
+	User           wire.Text   `json:"user"`
+	Name           wire.Text   `json:"name"`
+	Queue          wire.Text   `json:"queue"`
+	State          State       `json:"state"`
+	FinalStatus    string      `json:"finalStatus"`
+	Type           wire.Text   `json:"applicationType"`
+	Tags           wire.Text   `json:"applicationTags"`
+	Diagnostics    wire.Text   `json:"diagnostics"`
+	TrackingURL    string      `json:"trackingUrl"`
+	AMLogs         string      `json:"amContainerLogs"`
+	LogAggregation string      `json:"logAggregationStatus"`
+	Unmanaged      wire.Text   `json:"unmanagedApplication"`
+	Progress       wire.Number `json:"progress"`
+	Priority       wire.Number `json:"priority"`
+	Started        wire.Number `json:"startedTime"`
+	Finished       wire.Number `json:"finishedTime"`
+	Elapsed        wire.Number `json:"elapsedTime"`
+	MB             wire.Number `json:"allocatedMB"`
+	VCores         wire.Number `json:"allocatedVCores"`
+	ReservedMB     wire.Number `json:"reservedMB"`
+	ReservedVCores wire.Number `json:"reservedVCores"`
+	Containers     wire.Number `json:"runningContainers"`
+	MemorySeconds  wire.Number `json:"memorySeconds"`
 	Requests       wire.List[struct {
 		ResourceName string       `json:"resourceName"`
 		Capability   wireResource `json:"capability"`
@@ -159,11 +159,6 @@ type wireApp struct {
 		Relax        wire.Text    `json:"relaxLocality"`
 	}] `json:"resourceRequests"`
 }
-
-// present takes any value and keeps nothing of it.
-type present struct{}
-
-func (*present) UnmarshalJSONFrom(decoder *jsontext.Decoder) error { return decoder.SkipValue() }
 
 func shared(text wire.Text) string { return unique.Make(string(text)).Value() }
 
@@ -177,7 +172,7 @@ func (w *wireApp) app() (*App, error) {
 		State: w.State, FinalStatus: w.FinalStatus, Diagnostics: string(w.Diagnostics), TrackingURL: w.TrackingURL,
 		Priority: int(w.Priority.Int()), Progress: w.Progress.Value, LogAggregation: w.LogAggregation,
 		Started: instant(w.Started), Finished: instant(w.Finished), Hidden: w.Started.Value <= 0,
-		Unmanaged: w.Unmanaged == "true", AMAllocated: w.AMLogs != nil, MemorySeconds: w.MemorySeconds.Int(),
+		Unmanaged: w.Unmanaged == "true", AMAllocated: w.AMLogs != "", Attempt: attemptIn(w.AMLogs), MemorySeconds: w.MemorySeconds.Int(),
 		cluster: cluster, sequence: sequence, elapsed: -1,
 	}
 	if w.Elapsed.Set {
@@ -207,4 +202,13 @@ func instant(millis wire.Number) time.Time {
 		return time.Time{}
 	}
 	return time.UnixMilli(millis.Int())
+}
+
+// attemptIn reads the attempt's number from the AM container's id in a link: container_[e7_]cluster_app_attempt_serial.
+func attemptIn(link string) int {
+	_, id, _ := strings.Cut(link, "/container_")
+	id, _, _ = strings.Cut(id, "/")
+	id = id[:max(0, strings.LastIndexByte(id, '_'))]
+	number, _ := strconv.Atoi(id[strings.LastIndexByte(id, '_')+1:])
+	return number
 }

@@ -1,6 +1,7 @@
 package yarnclient
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,7 @@ type Config struct {
 type Client struct {
 	config Config
 	now    func() time.Time
+	tap    func(path string, query url.Values, body []byte)
 
 	search singleflight.Group
 	lock   sync.Mutex
@@ -145,7 +147,22 @@ func (c *Client) send(ctx context.Context, endpoint *Endpoint, request call, rea
 	if slices.Contains(c.config.Endpoints, *endpoint) {
 		outgoing.Auth = c.config.Auth
 	}
-	return c.config.Transport.Do(ctx, outgoing, read)
+	if c.tap == nil || read == nil {
+		return c.config.Transport.Do(ctx, outgoing, read)
+	}
+	var copied bytes.Buffer
+	err := c.config.Transport.Do(ctx, outgoing, func(body io.Reader) error { return read(io.TeeReader(body, &copied)) })
+	if err == nil {
+		c.tap(request.path, request.query, copied.Bytes())
+	}
+	return err
+}
+
+// Tapped is a second client for the same cluster, which shows each good reply to tap. Calls to tap may overlap.
+func (c *Client) Tapped(tap func(path string, query url.Values, body []byte)) *Client {
+	tapped := NewClient(c.config)
+	tapped.tap = tap
+	return tapped
 }
 
 // explainRefusal adds the next step to the statuses that mean "not like this".

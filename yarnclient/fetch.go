@@ -131,6 +131,7 @@ func union(fresh, old []*App) []*App {
 }
 
 // confirmCalculator settles by the applications what the queues left open: the default calculator records one vcore a container.
+// The RM reads the two figures at different moments, so it takes a wide gap to overrule the queues.
 func (s *Snapshot) confirmCalculator() {
 	if s.Scheduler.Kind == Capacity && slices.ContainsFunc(s.Apps, func(app *App) bool {
 		usage := app.Usage.Value

@@ -1,0 +1,211 @@
+package scheduling
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/yarntop/yarntop/yarnclient"
+)
+
+// Place puts each application's containers and reservations on nodes, which every prediction needs first.
+// Applications without details get an even split of what they hold, on the nodes whose use is least explained.
+func (w *World) Place(details map[string]*yarnclient.Detail) {
+	indexOf, unexplained := map[string]int{}, make([]int64, 0, len(w.nodes))
+	for _, n := range w.snapshot.Nodes {
+		if n.Usable() && n.Partition == w.Partition {
+			indexOf[n.ID] = len(unexplained)
+			unexplained = append(unexplained, n.Used.MB)
+		}
+	}
+	var guessed []*app
+	for i := range w.apps {
+		a := &w.apps[i]
+		if a.stage != started || a.Usage.Value.Containers == 0 {
+			continue
+		}
+		detail := details[a.ID]
+		if detail == nil || len(detail.Containers) == 0 {
+			guessed = append(guessed, a)
+			continue
+		}
+		a.held = Resource{}
+		for position, c := range detail.Containers {
+			if n, here := indexOf[c.Node]; here {
+				a.containers, a.held = append(a.containers, container{n, c.Size}), a.held.Plus(c.Size)
+				unexplained[n] -= c.Size.MB
+				if position == 0 && !a.Unmanaged {
+					a.am = c.Size
+				}
+			}
+		}
+	}
+	w.guessPlaces(guessed, unexplained)
+	w.placeReservations()
+}
+
+func (w *World) guessPlaces(apps []*app, unexplained []int64) {
+	next := 0
+	for _, a := range apps {
+		count, q := a.Usage.Value.Containers, &w.queues[a.queue]
+		if PartitionOf(w.snapshot, a.App) != w.Partition || len(w.nodes) == 0 {
+			a.held = Resource{}
+			continue
+		}
+		a.am = q.amUsed.Scaled(1 / float64(max(1, q.ActiveApps))).Min(a.held)
+		size := a.held.Scaled(1 / float64(count))
+		for range min(count, int64(16*len(w.nodes))) {
+			for tries := 0; tries < min(8, len(w.nodes)) && unexplained[next] < size.MB; tries++ {
+				next = (next + 1) % len(w.nodes)
+			}
+			a.containers = append(a.containers, container{next, size})
+			unexplained[next] -= size.MB
+			next = (next + 1) % len(w.nodes)
+		}
+	}
+}
+
+// placeReservations guesses the reserved nodes, which no API names: the emptiest, or they would have been used.
+func (w *World) placeReservations() {
+	emptiest := make([]int, len(w.nodes))
+	for i := range emptiest {
+		emptiest[i] = i
+	}
+	slices.SortStableFunc(emptiest, func(a, b int) int { return cmp.Compare(w.nodes[b].free.MB, w.nodes[a].free.MB) })
+	var holders []int
+	for i, a := range w.apps {
+		if a.reserved.MB > 0 {
+			holders = append(holders, i)
+		}
+	}
+	slices.SortStableFunc(holders, func(a, b int) int { return cmp.Compare(w.apps[b].ask.MB, w.apps[a].ask.MB) })
+	for _, i := range holders {
+		a := &w.apps[i]
+		left := a.reserved.MB / a.ask.MB
+		for _, index := range emptiest {
+			if n := &w.nodes[index]; left > 0 && n.reservedFor == none && w.fits(a.ask, n.total) && !w.fits(a.ask, n.free) {
+				n.reservedFor = i
+				left--
+			}
+		}
+	}
+}
+
+// withdraw takes an application's charges off its queue.
+func (w *World) withdraw(a *app) {
+	w.chargeAll(a, -1)
+	if a.stage != capped {
+		w.countRunning(a, -1)
+	}
+}
+
+func (w *World) chargeAll(a *app, sign int64) {
+	w.charge(a, a.held.Times(sign))
+	if w.kind == yarnclient.Capacity {
+		w.charge(a, a.reserved.Times(sign))
+	}
+	if a.stage == started || a.stage == admitted && w.kind == yarnclient.Capacity {
+		w.chargeAM(a, a.am.Times(sign))
+	}
+}
+
+func (w *World) kill(index int) {
+	wasRunnable := w.apps[index].stage != capped
+	w.remove(index)
+	w.activate(w.apps[index].queue)
+	if wasRunnable {
+		w.uncap()
+	}
+}
+
+// remove frees all that an application holds, and lets nothing follow from it yet.
+func (w *World) remove(index int) {
+	a := &w.apps[index]
+	w.withdraw(a)
+	for _, c := range a.containers {
+		w.nodes[c.node].free = w.nodes[c.node].free.Plus(c.size)
+	}
+	if a.reserved.MB > 0 {
+		for i := range w.nodes {
+			if w.nodes[i].reservedFor == index {
+				w.nodes[i].reservedFor = none
+			}
+		}
+	}
+	a.stage, a.wanted, a.held, a.reserved = gone, 0, Resource{}, Resource{}
+}
+
+// uncap lets applications past the limits on running ones, the oldest first.
+func (w *World) uncap() {
+	*w.work += len(w.apps)
+	for i := range w.apps {
+		if a := &w.apps[i]; a.stage == capped && w.cappingQueue(a.queue) == none && !w.ownerIsCapped(a) {
+			w.enter(a)
+		}
+	}
+}
+
+func (w *World) enter(a *app) {
+	w.countRunning(a, 1)
+	a.stage = admitted
+	if w.kind == yarnclient.Capacity {
+		a.stage = inactive
+		w.activate(a.queue)
+	}
+}
+
+// activate lets a Capacity leaf's applications past its AM limits. The RM looks at these only when an
+// application joins or leaves that very queue, so room made elsewhere does not raise them.
+func (w *World) activate(leaf int) {
+	if w.kind != yarnclient.Capacity {
+		return
+	}
+	q, wanting := &w.queues[leaf], w.demandIn(leaf)
+	if wanting.weight > 0 && q.amFraction >= 0 {
+		q.amLimit = yarnclient.Known(w.freshAMLimit(leaf))
+	}
+	for _, i := range q.asking {
+		if a := &w.apps[i]; a.stage == inactive && !w.overQueueAMLimit(a) && !w.overUserAMLimit(a, wanting) {
+			a.stage = admitted
+			w.chargeAM(a, a.am)
+		}
+	}
+}
+
+// Both AM limits of the Capacity Scheduler are waived for a queue's first application.
+func (w *World) overQueueAMLimit(a *app) bool {
+	q := &w.queues[a.queue]
+	return q.amUsed.MB > 0 && q.amLimit.Known && !w.withinAMLimit(q.amUsed.Plus(a.am), q.amLimit.Value)
+}
+
+func (w *World) overUserAMLimit(a *app, wanting demand) bool {
+	q := &w.queues[a.queue]
+	return q.amUsed.MB > 0 && q.amFraction >= 0 && !w.withinAMLimit(w.users[a.user].amUsed.Plus(a.am), w.userAMLimit(a, wanting))
+}
+
+// move puts an application in another leaf, and reports whether the scheduler would let it.
+func (w *World) move(index, to int) bool {
+	a := &w.apps[index]
+	from := a.queue
+	w.withdraw(a)
+	if w.cappingQueue(to) != none || w.kind == yarnclient.Fair && w.fullQueue(to, a.held) != none {
+		return false
+	}
+	w.queues[from].asking = slices.DeleteFunc(slices.Clone(w.queues[from].asking), func(i int) bool { return i == index })
+	w.queues[to].asking = slices.SortedFunc(slices.Values(append(slices.Clip(w.queues[to].asking), index)), w.byPriority)
+	a.queue, a.user = to, len(w.users)
+	if peer := slices.IndexFunc(w.apps, func(o app) bool { return o.queue == to && o.User == a.User && o.ID != a.ID }); peer != none {
+		a.user = w.apps[peer].user
+	} else {
+		w.users = append(w.users, w.userOf(to, a.User))
+	}
+	if a.stage == started {
+		w.chargeAll(a, 1)
+		w.countRunning(a, 1)
+	} else if a.stage = capped; !w.ownerIsCapped(a) {
+		w.chargeAll(a, 1)
+		w.enter(a)
+	}
+	w.activate(from)
+	w.uncap()
+	return true
+}

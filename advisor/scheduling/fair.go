@@ -1,0 +1,124 @@
+package scheduling
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/yarntop/yarntop/yarnclient"
+)
+
+const defaultMaxAMShare = 0.5
+
+// fairAMFraction recovers maxAMShare, which the RM does not show, from the limit that it yields.
+func fairAMFraction(q *yarnclient.Queue, share yarnclient.Share) float64 {
+	switch {
+	case share.AMLimit.Known && share.FairShare.MB > 0:
+		return min(1, math.Round(1000*float64(share.AMLimit.Value.MB)/float64(share.FairShare.MB))/1000)
+	case !share.AMUsed.Known || !share.AMLimit.Known && q.ActiveApps > 0:
+		return -1
+	}
+	return defaultMaxAMShare
+}
+
+// fairAMLimit is a Fair leaf's AM limit. A resource in which it has no share is measured against what is free.
+func (w *World) fairAMLimit(q *queue) Resource {
+	base, fallback := q.fairShare, w.free().Min(q.ceiling)
+	base.MB, base.VCores = cmp.Or(base.MB, fallback.MB), cmp.Or(base.VCores, fallback.VCores)
+	return scaledUp(base, q.amFraction)
+}
+
+func (w *World) overFairAMLimit(a *app) bool {
+	q := &w.queues[a.queue]
+	return a.stage != started && q.amFraction >= 0 && !w.fits(q.amUsed.Plus(a.ask), w.fairAMLimit(q))
+}
+
+// fullQueue is the nearest Fair queue, from a leaf upwards, whose ceiling leaves no room for an ask.
+func (w *World) fullQueue(leaf int, ask Resource) int {
+	for i := leaf; i != none; i = w.queues[i].parent {
+		if q := &w.queues[i]; !w.fits(q.used.Plus(ask), q.ceiling) {
+			return i
+		}
+	}
+	return none
+}
+
+// reshare divides a Fair queue's share among its children that run something, and so on downwards.
+// Weights are not shown, so the steady shares stand in for them.
+func (w *World) reshare(index int) {
+	parent := &w.queues[index]
+	var busy []int
+	for _, child := range parent.children {
+		w.queues[child].fairShare = Resource{}
+		if w.queues[child].running > 0 {
+			busy = append(busy, child)
+		}
+	}
+	divide := func(part func(*Resource) *int64) {
+		left, weights := float64(*part(&parent.fairShare)), 0.0
+		weight := func(i int) float64 { return float64(max(1, w.queues[i].guarantee.MB)) }
+		ceiling := func(i int) float64 { return float64(*part(&w.queues[i].ceiling)) }
+		for _, i := range busy {
+			weights += weight(i)
+		}
+		slices.SortFunc(busy, func(a, b int) int { return cmp.Compare(ceiling(a)/weight(a), ceiling(b)/weight(b)) })
+		for _, i := range busy {
+			share := min(ceiling(i), left*weight(i)/weights)
+			*part(&w.queues[i].fairShare) = int64(math.Round(share))
+			left, weights = left-share, weights-weight(i)
+		}
+	}
+	divide(func(r *Resource) *int64 { return &r.MB })
+	if parent.Policy == "drf" {
+		divide(func(r *Resource) *int64 { return &r.VCores })
+	}
+	for _, child := range parent.children {
+		w.reshare(child)
+	}
+}
+
+// reshareIfNeeded recomputes the fair shares when a leaf has become busy or idle.
+func (w *World) reshareIfNeeded() {
+	if w.kind == yarnclient.Fair && slices.ContainsFunc(w.queues, func(q queue) bool {
+		return q.Leaf && q.ceiling.MB > 0 && (q.running > 0) != (q.fairShare.MB > 0)
+	}) {
+		w.queues[0].fairShare = w.Total
+		w.reshare(0)
+	}
+}
+
+// fairUsage is what a Fair queue ranks its members by.
+func (w *World) fairUsage(ranker *queue, used Resource) float64 {
+	if ranker.Policy != "drf" {
+		used.VCores = 0
+	}
+	dominant, _ := w.shares(used)
+	return dominant
+}
+
+// offerFair offers a node to a queue of the Fair Scheduler, and reports whether anything came of it.
+func (w *World) offerFair(index, nodeIndex int) bool {
+	q, n := &w.queues[index], &w.nodes[nodeIndex]
+	for _, child := range w.childrenInOrder(index) {
+		if w.offerFair(child, nodeIndex) {
+			return true
+		}
+	}
+	for _, i := range w.appsInOrder(index) {
+		a := &w.apps[i]
+		if w.overFairAMLimit(a) || !w.fits(a.ask, n.total) || w.fullQueue(index, a.ask) != none {
+			continue
+		}
+		if w.fits(a.ask, n.free) {
+			w.allocate(i, nodeIndex)
+			return true
+		}
+		// Only a starved application reserves, only for a large container, and only on a twentieth of the nodes.
+		starved := a.held.MB*max(1, q.running) < q.fairShare.MB
+		if starved && a.ask.MB >= 2*w.step.MB && a.reserved.MB/a.ask.MB < int64(len(w.nodes)+19)/20 {
+			w.reserve(i, nodeIndex)
+			return true
+		}
+	}
+	return false
+}

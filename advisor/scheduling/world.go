@@ -1,0 +1,294 @@
+// Package scheduling is a model of YARN's three schedulers: which limits hold an application now,
+// and what the scheduler would do after a kill, a move or a change of a limit.
+// A rule here is right when the lab's real ResourceManager behaves as it predicts.
+package scheduling
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/yarntop/yarntop/yarnclient"
+)
+
+// Resource is an amount of memory and vcores.
+type Resource = yarnclient.Resource
+
+// stage is how far an application has come.
+type stage uint8
+
+const (
+	capped   stage = iota // held by a limit on running applications
+	inactive              // held by an AM limit of the Capacity Scheduler
+	admitted              // waits for its AM's container
+	started               // has its AM
+	gone
+)
+
+const none = -1
+
+// World is one partition of a cluster. Its parts refer to each other by index, so that a copy is cheap.
+type World struct {
+	Partition string
+	Total     Resource
+
+	snapshot *yarnclient.Snapshot
+	kind     yarnclient.SchedulerKind
+	vcores   bool
+	// eachResource is set from Hadoop 3.3, whose AM limits must hold in each resource and not only in the dominant one.
+	eachResource bool
+	step         Resource
+	nodes        []node
+	queues       []queue
+	users        []user
+	owners       []owner
+	apps         []app
+	appIndex     map[string]int
+	queueIndex   map[*yarnclient.Queue]int
+	// work counts the steps of all simulations on this world and its copies.
+	work *int
+}
+
+type node struct {
+	total, free Resource
+	reservedFor int
+}
+
+type queue struct {
+	*yarnclient.Queue
+	parent   int
+	children []int
+	// asking are a leaf's applications that want a container, in order of priority and submission.
+	asking []int
+
+	guarantee, ceiling, used, amUsed Resource
+	fairShare                        Resource
+	amLimit                          yarnclient.Maybe[Resource]
+	amFraction                       float64 // negative when there is no AM limit
+	limitFactor, minUserPercent      float64
+	maxRunning                       yarnclient.Maybe[int64]
+	running                          int64
+	fairOrder                        bool
+}
+
+// user is one user within one leaf queue.
+type user struct {
+	used, amUsed Resource
+	weight       float64
+}
+
+// owner is one user across all queues. No API shows a user's cap: it is known only once it binds.
+type owner struct {
+	running    int64
+	maxRunning yarnclient.Maybe[int64]
+}
+
+type app struct {
+	*yarnclient.App
+	queue, user, owner int
+	stage              stage
+	am, ask            Resource
+	wanted             int64
+	held, reserved     Resource
+	containers         []container
+	// served is set once a simulation has given it a container.
+	served bool
+}
+
+type container struct {
+	node int
+	size Resource
+}
+
+// PartitionOf is the partition in which an application asks, or would.
+func PartitionOf(s *yarnclient.Snapshot, a *yarnclient.App) string {
+	if len(a.Asks) > 0 {
+		return a.Asks[0].Partition
+	}
+	if s.Scheduler != nil {
+		if queue := s.Scheduler.Queue(a.Queue); queue != nil {
+			return queue.DefaultPartition
+		}
+	}
+	return ""
+}
+
+// NewWorld models one partition of a snapshot, which must hold the queue tree.
+func NewWorld(s *yarnclient.Snapshot, partition string) *World {
+	w := &World{
+		Partition: partition, Total: s.Partitions()[partition], snapshot: s, kind: s.Scheduler.Kind, vcores: s.EnforcesVCores(),
+		step: s.Step(), appIndex: make(map[string]int, len(s.Apps)), queueIndex: map[*yarnclient.Queue]int{}, work: new(int),
+	}
+	for _, n := range s.Nodes {
+		if n.Usable() && n.Partition == partition {
+			w.nodes = append(w.nodes, node{total: n.Total, free: n.Free(), reservedFor: none})
+		}
+	}
+	w.addQueue(s.Scheduler.Root, none)
+	w.addApps()
+	w.inferStages()
+	return w
+}
+
+func (w *World) addQueue(q *yarnclient.Queue, parent int) int {
+	index, share := len(w.queues), q.Shares[w.Partition]
+	w.queueIndex[q] = index
+	w.eachResource = w.eachResource || q.MaxAllocation.Known
+	modelled := queue{
+		Queue: q, parent: parent, guarantee: share.Guarantee, ceiling: share.Ceiling, used: share.Used, fairShare: share.FairShare,
+		amUsed: share.AMUsed.Value, amLimit: share.AMLimit, amFraction: share.AMFraction.Or(-1), maxRunning: q.MaxRunningApps,
+		limitFactor: q.UserLimitFactor, minUserPercent: q.MinUserLimitPercent, fairOrder: q.Policy == "fair" || q.Policy == "drf",
+	}
+	if w.kind == yarnclient.Fair {
+		modelled.amFraction = fairAMFraction(q, share)
+	}
+	w.queues = append(w.queues, modelled)
+	for _, child := range q.Children {
+		added := w.addQueue(child, index)
+		w.queues[index].children = append(w.queues[index].children, added)
+	}
+	return index
+}
+
+func (w *World) addApps() {
+	type userKey struct {
+		queue int
+		name  string
+	}
+	users, owners := map[userKey]int{}, map[string]int{}
+	w.apps = make([]app, 0, len(w.snapshot.Apps))
+	for _, source := range w.snapshot.Apps {
+		leaf, known := w.queueIndex[w.snapshot.Scheduler.Queue(source.Queue)]
+		if !known || source.State != yarnclient.Accepted && source.State != yarnclient.Running {
+			continue
+		}
+		a := app{App: source, queue: leaf, stage: started, held: source.Usage.Value.Held}
+		if a.user, known = users[userKey{leaf, source.User}]; !known {
+			a.user, users[userKey{leaf, source.User}] = len(w.users), len(w.users)
+			w.users = append(w.users, w.userOf(leaf, source.User))
+		}
+		if a.owner, known = owners[source.User]; !known {
+			a.owner, owners[source.User] = len(w.owners), len(w.owners)
+			w.owners = append(w.owners, owner{})
+		}
+		if source.State == yarnclient.Accepted && !source.AMAllocated && !source.Unmanaged && source.Usage.Value.Containers == 0 {
+			a.stage = admitted
+		}
+		if len(source.Asks) > 0 && source.Asks[0].Partition == w.Partition {
+			a.ask, a.wanted, a.reserved = source.Asks[0].Size, source.Asks[0].Count, source.Usage.Value.Reserved
+			w.queues[leaf].asking = append(w.queues[leaf].asking, len(w.apps))
+			if a.stage != started {
+				a.am = a.ask
+			}
+		}
+		w.appIndex[source.ID] = len(w.apps)
+		w.apps = append(w.apps, a)
+	}
+	if w.kind == yarnclient.Capacity {
+		for i := range w.queues {
+			slices.SortStableFunc(w.queues[i].asking, w.byPriority)
+		}
+	}
+}
+
+func (w *World) byPriority(a, b int) int {
+	return cmp.Or(w.apps[b].Priority-w.apps[a].Priority, a-b)
+}
+
+func (w *World) userOf(leaf int, name string) user {
+	listed := w.queues[leaf].Users[name]
+	return user{used: listed.Used[w.Partition], amUsed: listed.AMUsed[w.Partition], weight: cmp.Or(listed.Weight, 1)}
+}
+
+// inferStages works out which waiting applications have been let past the limits on applications and on AMs.
+// The queues count them but do not name them, so the RM's text is used where it agrees with the counts.
+func (w *World) inferStages() {
+	switch w.kind {
+	case yarnclient.Capacity:
+		w.inferCapacityStages()
+	case yarnclient.Fair:
+		for i := range w.apps {
+			if a := &w.apps[i]; a.stage == admitted && strings.Contains(a.Diagnostics, "maximum limit of runnable") {
+				a.stage = capped
+			}
+		}
+	}
+	for i := range w.apps {
+		if w.apps[i].stage != capped {
+			w.countRunning(&w.apps[i], 1)
+		}
+	}
+	for i := range w.apps {
+		a := &w.apps[i]
+		if a.stage != capped {
+			continue
+		}
+		byQueue, owner := w.cappingQueue(a.queue) != none, &w.owners[a.owner]
+		byUser := strings.Contains(a.Diagnostics, "The user ") || w.kind == yarnclient.Capacity && !byQueue
+		switch {
+		case byUser && (owner.running > 0 || !byQueue && w.fits(a.ask, w.free())):
+			owner.maxRunning = yarnclient.Known(owner.running)
+		case !byQueue:
+			a.stage = admitted // The text is old.
+			w.countRunning(a, 1)
+		}
+	}
+}
+
+func (w *World) inferCapacityStages() {
+	type unexplained struct{ capped, inactive int64 }
+	left := make([]unexplained, len(w.queues))
+	for i, q := range w.queues {
+		left[i] = unexplained{q.Apps - q.ActiveApps - q.PendingApps, q.PendingApps}
+	}
+	var silent []*app
+	for i := range w.apps {
+		switch a := &w.apps[i]; {
+		case a.stage != admitted:
+		case strings.Contains(a.Diagnostics, "is not yet activated"):
+			a.stage = inactive
+			left[a.queue].inactive--
+		case !strings.Contains(a.Diagnostics, "is Activated"):
+			silent = append(silent, a)
+		}
+	}
+	for _, a := range slices.Backward(silent) {
+		if count := &left[a.queue]; count.capped > 0 {
+			a.stage = capped
+			count.capped--
+		} else if count.inactive > 0 {
+			a.stage = inactive
+			count.inactive--
+		}
+	}
+}
+
+func (w *World) countRunning(a *app, change int64) {
+	w.owners[a.owner].running += change
+	for q := a.queue; q != none; q = w.queues[q].parent {
+		w.queues[q].running += change
+	}
+}
+
+// cappingQueue is the nearest queue, from a leaf upwards, that runs as many applications as it may.
+func (w *World) cappingQueue(leaf int) int {
+	for i := leaf; i != none; i = w.queues[i].parent {
+		if q := &w.queues[i]; q.maxRunning.Known && q.running >= q.maxRunning.Value {
+			return i
+		}
+	}
+	return none
+}
+
+func (w *World) ownerIsCapped(a *app) bool {
+	owner := w.owners[a.owner]
+	return owner.maxRunning.Known && owner.running >= owner.maxRunning.Value
+}
+
+func (w *World) clone() *World {
+	copied := *w
+	copied.nodes, copied.queues, copied.apps = slices.Clone(w.nodes), slices.Clone(w.queues), slices.Clone(w.apps)
+	copied.users, copied.owners = slices.Clone(w.users), slices.Clone(w.owners)
+	*w.work += len(w.nodes) + len(w.queues) + len(w.apps)
+	return &copied
+}
