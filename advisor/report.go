@@ -74,14 +74,6 @@ func (t Thresholds) Analyze(s *yarnclient.Snapshot, earlier *Footprint, now time
 	return report
 }
 
-// WithCounters is the report with the meters of a snapshot that differs from its own in the counters alone.
-func (t Thresholds) WithCounters(r *Report, s *yarnclient.Snapshot) *Report {
-	fresh := *r
-	fresh.Snapshot = s
-	fresh.Whole, fresh.Partitions = t.Loads(s)
-	return &fresh
-}
-
 func (r *Report) nodeFindings() []Finding {
 	m := r.Snapshot.Metrics
 	sick := fmt.Sprintf("%d unhealthy, %d lost", m.UnhealthyNodes, m.LostNodes)

@@ -99,6 +99,15 @@ func (s *Scheduler) Find(name string) (*Queue, error) {
 	return matches[0], nil
 }
 
+// WireName is the name by which every release knows a queue. The Capacity Scheduler before 3.3 takes
+// only the short one, which later releases take too as long as it is unique.
+func (s *Scheduler) WireName(queue *Queue) string {
+	if s.Kind != Fair && s.Queue(queue.Name) == queue {
+		return queue.Name
+	}
+	return queue.Path
+}
+
 // Queues yields every queue, each before its children.
 func (s *Scheduler) Queues() iter.Seq[*Queue] {
 	return func(yield func(*Queue) bool) { s.Root.walk(yield) }

@@ -32,10 +32,6 @@ func (c *Client) RequestKill(ctx context.Context, id string) error {
 func (c *Client) RequestMove(ctx context.Context, id string, scheduler *Scheduler, to *Queue) error {
 	body := struct {
 		Queue string `json:"queue"`
-	}{to.Path}
-	// The Capacity Scheduler before 3.3 knows a queue only by its short name, which later ones take too if it is unique.
-	if scheduler.Kind == Capacity && scheduler.Queue(to.Name) == to {
-		body.Queue = to.Name
-	}
+	}{scheduler.WireName(to)}
 	return c.do(ctx, call{method: http.MethodPut, path: "/apps/" + url.PathEscape(id) + "/queue", body: body}, nil)
 }

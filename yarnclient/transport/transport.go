@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -149,7 +150,7 @@ func JSON(target any) func(io.Reader) error {
 }
 
 func (t *Transport) send(ctx context.Context, request Request, credentials http.Header) (*http.Response, error) {
-	call := t.client.R().SetContext(ctx).SetHeaderMultiValues(credentials)
+	call := t.client.R().SetContext(ctx)
 	if request.Body != nil {
 		encoded, err := json.Marshal(request.Body, json.Deterministic(true))
 		if err != nil {
@@ -160,7 +161,12 @@ func (t *Transport) send(ctx context.Context, request Request, credentials http.
 	if request.Gzip {
 		call.SetHeader("Accept-Encoding", "gzip")
 	}
-	response, err := call.SetHeaders(request.Header).Execute(request.Method, request.URL)
+	call.SetHeaders(request.Header)
+	for name := range credentials {
+		// Only Cookie is ever set by both.
+		call.SetHeader(name, strings.TrimPrefix(request.Header[name]+"; "+credentials.Get(name), "; "))
+	}
+	response, err := call.Execute(request.Method, request.URL)
 	if err != nil {
 		return nil, err
 	}
