@@ -77,11 +77,12 @@ func (q *Inquiry) Solve(app *yarnclient.App) (Explanation, bool) {
 	if to := world.BestMove(app.ID, func(to *yarnclient.Queue) bool { return CheckMove(q.Snapshot, app, to) == nil }); to != nil {
 		e.Remedies = append(e.Remedies, Remedy{Action: Move, Queue: to.Path, Summary: "Move it to " + to.Path, Cost: "Uses that queue's share, and needs the right to submit there"})
 	}
-	if lifting := world.Lift(app.ID, e.Cause); len(lifting.Changes) > 0 {
+	lifting := world.Lift(app.ID, e.Cause)
+	for _, limit := range lifting.Next {
+		e.note("Once that is lifted: ", limit, app, wait.Partition)
+	}
+	if len(lifting.Changes) > 0 {
 		e.Remedies = append(e.Remedies, q.configRemedy(lifting))
-		for _, limit := range lifting.Next {
-			e.note("Once that is lifted: ", limit, app, wait.Partition)
-		}
 	} else if e.Cause == scheduling.Partition {
 		e.Remedies = append(e.Remedies, Remedy{Action: FixNodes, Summary: "Give " + PartitionName(wait.Partition) + " a node with yarn rmadmin -replaceLabelsOnNode, or resubmit for another", Cost: "The node leaves its present partition"})
 	}

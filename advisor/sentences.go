@@ -108,6 +108,9 @@ func sentence(l scheduling.Limit, app *yarnclient.App, partition string) string 
 		if l.Queue == nil {
 			return fmt.Sprintf("%s is held by the limit on %s's running applications, of which there are %d.", app.Name, app.User, l.Running)
 		}
+		if l.Inferred {
+			return fmt.Sprintf("%s is held by a limit on running applications that this release does not show; most likely that of %s, which runs %d.", app.Name, l.Queue.Path, l.Running)
+		}
 		return fmt.Sprintf("%s is held because %s may run %s at once, and runs %d.", app.Name, l.Queue.Path, units.Count(l.MaxRunning, "application"), l.Running)
 	case scheduling.UserLimit:
 		return fmt.Sprintf("%s; %s already holds %s in %s, over the user limit of %s.", needs, app.User, amount(l, l.Used), l.Queue.Path, amount(l, l.Max))

@@ -23,6 +23,9 @@ type Scheduler struct {
 	// EnforcesVCores is unknown on a Capacity cluster too small for its figures to tell.
 	EnforcesVCores Maybe[bool]
 
+	// HidesAppLimits is set for a Capacity Scheduler before 3.4, which applies max-parallel-apps without showing it.
+	HidesAppLimits bool
+
 	byPath map[string]*Queue
 	byName map[string][]*Queue
 }

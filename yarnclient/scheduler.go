@@ -43,7 +43,7 @@ func (r schedulerReply) scheduler(partitions map[string]Resource) *Scheduler {
 		return scheduler
 	}
 	scheduler := newScheduler(Capacity, info.queue(nil, partitions))
-	scheduler.EnforcesVCores = countsVCores(scheduler)
+	scheduler.EnforcesVCores, scheduler.HidesAppLimits = countsVCores(scheduler), !info.MaxParallelApps.Set
 	return scheduler
 }
 

@@ -88,14 +88,12 @@ func (w *World) limitWithin(q *queue, parentLimit Resource) Resource {
 	return left.Min(q.ceiling)
 }
 
-// freshAMLimit is the AM limit that a Capacity leaf gets when it is next worked out.
-func (w *World) freshAMLimit(leaf int) Resource {
-	q := &w.queues[leaf]
-	base := q.guarantee
-	if current := w.currentLimit(leaf); w.Partition == "" && w.fits(base, current) {
-		base = current
+// amLimitAt is the AM limit of a Capacity leaf that may hold this much now.
+func (w *World) amLimitAt(q *queue, current Resource) yarnclient.Maybe[Resource] {
+	if w.Partition != "" || !w.fits(q.guarantee, current) {
+		current = q.guarantee
 	}
-	return w.roundUp(scaledUp(base, q.amFraction))
+	return yarnclient.Known(w.roundUp(scaledUp(current, q.amFraction)))
 }
 
 // demand sums up the users of a Capacity leaf that want containers.

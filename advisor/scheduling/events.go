@@ -1,94 +1,10 @@
 package scheduling
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/yarntop/yarntop/yarnclient"
 )
-
-// Place puts each application's containers and reservations on nodes, which every prediction needs first.
-// Applications without details get an even split of what they hold, on the nodes whose use is least explained.
-func (w *World) Place(details map[string]*yarnclient.Detail) {
-	indexOf, unexplained := map[string]int{}, make([]int64, 0, len(w.nodes))
-	for _, n := range w.snapshot.Nodes {
-		if n.Usable() && n.Partition == w.Partition {
-			indexOf[n.ID] = len(unexplained)
-			unexplained = append(unexplained, n.Used.MB)
-		}
-	}
-	var guessed []*app
-	for i := range w.apps {
-		a := &w.apps[i]
-		if a.stage != started || a.Usage.Value.Containers == 0 {
-			continue
-		}
-		detail := details[a.ID]
-		if detail == nil || len(detail.Containers) == 0 {
-			guessed = append(guessed, a)
-			continue
-		}
-		a.held = Resource{}
-		for position, c := range detail.Containers {
-			if n, here := indexOf[c.Node]; here {
-				a.containers, a.held = append(a.containers, container{n, c.Size}), a.held.Plus(c.Size)
-				unexplained[n] -= c.Size.MB
-				if position == 0 && !a.Unmanaged {
-					a.am = c.Size
-				}
-			}
-		}
-	}
-	w.guessPlaces(guessed, unexplained)
-	w.placeReservations()
-}
-
-func (w *World) guessPlaces(apps []*app, unexplained []int64) {
-	next := 0
-	for _, a := range apps {
-		count, q := a.Usage.Value.Containers, &w.queues[a.queue]
-		if PartitionOf(w.snapshot, a.App) != w.Partition || len(w.nodes) == 0 {
-			a.held = Resource{}
-			continue
-		}
-		a.am = q.amUsed.Scaled(1 / float64(max(1, q.ActiveApps))).Min(a.held)
-		size := a.held.Scaled(1 / float64(count))
-		for range min(count, int64(16*len(w.nodes))) {
-			for tries := 0; tries < min(8, len(w.nodes)) && unexplained[next] < size.MB; tries++ {
-				next = (next + 1) % len(w.nodes)
-			}
-			a.containers = append(a.containers, container{next, size})
-			unexplained[next] -= size.MB
-			next = (next + 1) % len(w.nodes)
-		}
-	}
-}
-
-// placeReservations guesses the reserved nodes, which no API names: the emptiest, or they would have been used.
-func (w *World) placeReservations() {
-	emptiest := make([]int, len(w.nodes))
-	for i := range emptiest {
-		emptiest[i] = i
-	}
-	slices.SortStableFunc(emptiest, func(a, b int) int { return cmp.Compare(w.nodes[b].free.MB, w.nodes[a].free.MB) })
-	var holders []int
-	for i, a := range w.apps {
-		if a.reserved.MB > 0 {
-			holders = append(holders, i)
-		}
-	}
-	slices.SortStableFunc(holders, func(a, b int) int { return cmp.Compare(w.apps[b].ask.MB, w.apps[a].ask.MB) })
-	for _, i := range holders {
-		a := &w.apps[i]
-		left := a.reserved.MB / a.ask.MB
-		for _, index := range emptiest {
-			if n := &w.nodes[index]; left > 0 && n.reservedFor == none && w.fits(a.ask, n.total) && !w.fits(a.ask, n.free) {
-				n.reservedFor = i
-				left--
-			}
-		}
-	}
-}
 
 // withdraw takes an application's charges off its queue.
 func (w *World) withdraw(a *app) {
@@ -160,8 +76,8 @@ func (w *World) activate(leaf int) {
 		return
 	}
 	q, wanting := &w.queues[leaf], w.demandIn(leaf)
-	if wanting.weight > 0 && q.amFraction >= 0 {
-		q.amLimit = yarnclient.Known(w.freshAMLimit(leaf))
+	if q.offered.Known && q.amFraction >= 0 {
+		q.amLimit = w.amLimitAt(q, q.offered.Value)
 	}
 	for _, i := range q.asking {
 		if a := &w.apps[i]; a.stage == inactive && !w.overQueueAMLimit(a) && !w.overUserAMLimit(a, wanting) {
@@ -186,6 +102,10 @@ func (w *World) overUserAMLimit(a *app, wanting demand) bool {
 func (w *World) move(index, to int) bool {
 	a := &w.apps[index]
 	from := a.queue
+	// The Capacity Scheduler keeps an application held back wherever it is moved.
+	if w.kind == yarnclient.Capacity && a.stage == capped {
+		return false
+	}
 	w.withdraw(a)
 	if w.cappingQueue(to) != none || w.kind == yarnclient.Fair && w.fullQueue(to, a.held) != none {
 		return false

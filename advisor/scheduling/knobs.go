@@ -25,7 +25,7 @@ type knob struct {
 	turn    func(w *World, step int) (value string)
 }
 
-// Lifting is the smallest change of configuration that takes a cause away from an application.
+// Lifting is the smallest change of configuration that takes a cause away from an application. There may be none.
 type Lifting struct {
 	Changes []Change
 	// Next are the limits that hold it after that. There are none when it starts.
@@ -37,7 +37,7 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 	target := w.appIndex[id]
 	*w.work = 0
 	var lifting Lifting
-	changed, left := w, w.Judge().Limits(id)
+	changed, left := w.variants[0], w.Judge().Limits(id)
 	for range 6 {
 		at := slices.IndexFunc(left, func(l Limit) bool { return l.Cause == cause })
 		if at == none {
@@ -66,7 +66,7 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 		changed, value, left = try(k, 1+sort.Search(k.steps-1, func(i int) bool { return lifts(k, i+1) }))
 		lifting.Changes = append(lifting.Changes, Change{k.key, k.current, value})
 	}
-	return Lifting{}
+	return Lifting{Next: w.variants[0].without(target, cause)}
 }
 
 // afterRefresh lists the limits that still hold the target once the RM has reloaded its queues.
@@ -74,15 +74,55 @@ func (w *World) afterRefresh(target int) []Limit {
 	after := w.clone()
 	for i := range after.queues {
 		if q := &after.queues[i]; q.Leaf && after.kind == yarnclient.Capacity && q.amFraction >= 0 {
-			q.amLimit = yarnclient.Known(after.freshAMLimit(i))
+			q.offered = yarnclient.Known(after.currentLimit(i))
 			after.activate(i)
 		}
 	}
 	after.uncap()
-	if after.run(target, false); after.apps[target].served {
+	return after.limitsLeft(target)
+}
+
+func (w *World) limitsLeft(target int) []Limit {
+	if w.run(target, false); w.apps[target].served {
 		return nil
 	}
-	return after.Judge().Limits(after.apps[target].ID)
+	return w.Judge().Limits(w.apps[target].ID)
+}
+
+// without lists the limits that would hold the target if a cause that no setting lifts were simply gone.
+func (w *World) without(target int, cause Cause) []Limit {
+	after := w.clone()
+	switch cause {
+	case AMLimit, UserAMLimit:
+		const unlimited = 1000
+		after.queues[after.apps[target].queue].amFraction = unlimited
+	case QueueOrder:
+		for range MaxKills {
+			limits := after.limitsLeft(target)
+			if len(limits) == 0 || limits[0].Cause != QueueOrder {
+				return limits
+			}
+			after.kill(after.appIndex[limits[0].Ahead.ID])
+		}
+	case ClusterFull, Fragmentation, TooLarge:
+		after.growTenfold(after.apps[target].ask)
+	}
+	return after.afterRefresh(target)
+}
+
+// growTenfold adds room for everyone. Shares of the cluster grow with it, and absolute limits stay.
+func (w *World) growTenfold(ask Resource) {
+	added := w.Total.Times(9).Max(ask)
+	for i := range w.queues {
+		if q := &w.queues[i]; q.Mode != "absolute" && (w.kind != yarnclient.Fair || q.ceiling == w.Total) || i == 0 {
+			q.guarantee, q.ceiling = q.guarantee.Times(10), q.ceiling.Times(10)
+		}
+	}
+	w.nodes, w.Total = append(w.nodes, node{added, added, none}), w.Total.Plus(added)
+	if w.kind == yarnclient.Fair {
+		w.queues[0].fairShare = w.Total
+		w.reshare(0)
+	}
 }
 
 func decimal(value float64) string { return strconv.FormatFloat(value, 'f', -1, 32) }
@@ -117,13 +157,6 @@ func (w *World) knobs(target int, limit Limit) []knob {
 		if limit.Queue != nil && w.Total.MB > 0 {
 			return []knob{w.ceilingKnob(index, limit.Ask)}
 		}
-	case QueueOrder:
-		if q := &w.queues[index]; index == w.apps[target].queue && !q.fairOrder {
-			return []knob{{w.key(q, "ordering-policy", "", false), yarnclient.KnownIf(q.Policy != "", q.Policy), 1, func(w *World, _ int) string {
-				w.queues[index].fairOrder = true
-				return "fair"
-			}}}
-		}
 	}
 	return nil
 }
@@ -133,7 +166,7 @@ func (w *World) appsKnob(target int, limit Limit) knob {
 	k := knob{key: capacityPrefix + "user." + a.User + ".max-parallel-apps", steps: len(w.apps)}
 	if limit.Queue != nil {
 		k.key = w.key(&w.queues[w.queueIndex[limit.Queue]], "max-parallel-apps", "maxRunningApps", false)
-		k.current = yarnclient.Known(strconv.FormatInt(limit.MaxRunning, 10))
+		k.current = yarnclient.KnownIf(!limit.Inferred, strconv.FormatInt(limit.MaxRunning, 10))
 	} else if w.kind == yarnclient.Fair {
 		k.key = "user[" + a.User + "].maxRunningApps"
 	}
@@ -196,9 +229,10 @@ func (w *World) ceilingKnob(index int, ask Resource) knob {
 	}
 	k := knob{key: w.key(q, "maximum-capacity", "maxResources", true)}
 	if w.kind == yarnclient.Capacity && q.Mode != "absolute" {
-		percent := q.Shares[w.Partition].MaxPercent
+		percent := q.maxPercent
 		k.current, k.steps = yarnclient.Known(decimal(percent)), 100-int(percent)
 		k.turn = func(w *World, step int) string {
+			w.queues[index].maxPercent = float64(int(percent) + step)
 			w.setCeiling(index, above.Scaled(float64(int(percent)+step)/100))
 			return strconv.Itoa(int(percent) + step)
 		}
@@ -226,7 +260,7 @@ func (w *World) setCeiling(index int, ceiling Resource) {
 	q.ceiling = ceiling
 	for _, i := range q.children {
 		if child := &w.queues[i]; w.kind == yarnclient.Capacity && child.Mode != "absolute" {
-			w.setCeiling(i, ceiling.Scaled(child.Shares[w.Partition].MaxPercent/100))
+			w.setCeiling(i, ceiling.Scaled(child.maxPercent/100))
 		} else if child.ceiling == before {
 			w.setCeiling(i, ceiling)
 		}

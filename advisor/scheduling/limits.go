@@ -140,9 +140,12 @@ func (j *Judge) Limits(id string) []Limit {
 		return []Limit{{Cause: Partition, Ask: a.ask}}
 	}
 	admission, room := j.admissionLimits(a), j.roomLimits(index)
-	if w.kind == yarnclient.Fair && len(admission) == 1 && admission[0].InVCores && len(room) > 0 && room[0].Cause != Fragmentation {
-		// Its AM limit in vcores is a share of the free ones, so it only echoes the shortage.
-		return append(room, admission...)
+	if w.kind == yarnclient.Fair && len(admission) == 1 && admission[0].Cause == AMLimit && len(room) > 0 {
+		// An AM limit in vcores is a share of the free ones, so it only echoes their shortage. And the RM goes on
+		// showing a limit that has been turned off: then its text tells that the application got past it.
+		if admission[0].InVCores && room[0].InVCores && room[0].Cause == ClusterFull || strings.Contains(a.Diagnostics, "reserved") {
+			return append(room, admission...)
+		}
 	}
 	if len(room) > 0 && room[0].Cause == TooLarge {
 		return slices.Concat(room[:1], admission, room[1:])
@@ -163,7 +166,7 @@ func (j *Judge) admissionLimits(a *app) []Limit {
 	var limits []Limit
 	if a.stage == capped {
 		if i := w.cappingQueue(a.queue); i != none {
-			limits = append(limits, Limit{Cause: AppLimit, Queue: w.queues[i].Queue, Running: w.queues[i].running, MaxRunning: w.queues[i].maxRunning.Value})
+			limits = append(limits, Limit{Cause: AppLimit, Queue: w.queues[i].Queue, Running: w.queues[i].running, MaxRunning: w.queues[i].maxRunning.Value, Inferred: !w.queues[i].MaxRunningApps.Known})
 		}
 		if owner := w.owners[a.owner]; w.ownerIsCapped(a) {
 			limits = append(limits, Limit{Cause: AppLimit, Running: owner.running, MaxRunning: owner.maxRunning.Value, Inferred: true})
@@ -237,7 +240,7 @@ func (j *Judge) roomLimits(index int) []Limit {
 	case hasNodes && slot.ever && !slot.now:
 		limits = append(limits, crowded)
 	}
-	if ahead := j.aheadOf(index); ahead != none && (len(limits) == 0 || limits[0].Cause == Fragmentation) {
+	if ahead := j.aheadOf(index); ahead != none && ahead != index {
 		limits = append(limits, Limit{Cause: QueueOrder, Queue: w.queues[w.apps[ahead].queue].Queue, Ask: w.apps[ahead].ask, Ahead: w.apps[ahead].App})
 	}
 	if len(limits) == 0 && a.stage >= admitted && crowded.Used.MB > 0 && !(w.kind == yarnclient.Fair && w.overFairAMLimit(a)) {

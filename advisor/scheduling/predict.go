@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/yarntop/yarntop/yarnclient"
@@ -18,7 +19,8 @@ func (w *World) Stuck(id string) bool {
 
 // StartedBy lists the waiting applications that these kills should start.
 func (w *World) StartedBy(ids []string) []*yarnclient.App {
-	anyway, after := w.clone(), w.clone()
+	anyway, after := w.variants[0].clone(), w.variants[0].clone()
+	*w.work = 0
 	anyway.run(none, false)
 	for _, id := range ids {
 		if index, known := w.appIndex[id]; known {
@@ -35,18 +37,61 @@ func (w *World) StartedBy(ids []string) []*yarnclient.App {
 	return apps
 }
 
-// servedAfter reports whether some kills get the target a container, whichever node happens to report first.
-func (w *World) servedAfter(target int, victims []int) bool {
-	for _, backwards := range []bool{false, true} {
-		after := w.clone()
-		for _, victim := range w.inKillOrder(target, victims) {
-			after.kill(victim)
+// timing is one way in which heartbeats can fall among a row of kills.
+type timing struct {
+	// pauseFrom is how many kills from the end the scheduler begins to get its turn between them.
+	pauseFrom int
+	backwards bool
+}
+
+var timings = []timing{{1, false}, {0, true}, {3 * MaxKills, false}, {0, false}}
+
+// outcomes yields, for each way that things could go, whether kills in this order get the target a container.
+func (w *World) outcomes(target int, victims []int) iter.Seq[bool] {
+	return func(yield func(bool) bool) {
+		for _, timing := range timings[:min(len(timings), 2*max(1, len(victims)))] {
+			for _, variant := range w.variants {
+				after := variant.clone()
+				for i, victim := range victims {
+					if i > 0 && len(victims)-i <= timing.pauseFrom {
+						after.run(target, timing.backwards)
+					}
+					after.kill(victim)
+				}
+				if after.run(target, timing.backwards); !yield(after.apps[target].served) {
+					return
+				}
+			}
 		}
-		if after.run(target, backwards); !after.apps[target].served {
+	}
+}
+
+// always reports whether every outcome is the wanted one.
+func always(wanted bool, outcomes iter.Seq[bool]) bool {
+	for outcome := range outcomes {
+		if outcome != wanted {
 			return false
 		}
 	}
 	return true
+}
+
+// servedAfter reports whether some kills get the target a container, however the heartbeats fall.
+func (w *World) servedAfter(target int, victims []int) bool {
+	return always(true, w.outcomes(target, w.inKillOrder(target, victims)))
+}
+
+// decisiveLast orders kills that work so that, if possible, the last is needed however things go.
+func (w *World) decisiveLast(target int, victims []int) []int {
+	usual := w.inKillOrder(target, victims)
+	*w.work = 0
+	for i, last := range slices.Backward(usual) {
+		others := slices.Delete(slices.Clone(usual), i, i+1)
+		if always(false, w.outcomes(target, others)) && always(true, w.outcomes(target, append(others, last))) {
+			return append(others, last)
+		}
+	}
+	return usual
 }
 
 // inKillOrder ends first those that would take the room, and last those whose leaving has the target's queue looked at again.
@@ -104,7 +149,7 @@ func (w *World) FewestKills(id string, allowed func(*yarnclient.App) bool) KillS
 	}
 	search := KillSearch{TooMany: best == nil && len(promising) > MaxKills || len(best) > MaxKills}
 	if !search.TooMany {
-		for _, i := range w.inKillOrder(target, best) {
+		for _, i := range w.decisiveLast(target, best) {
 			search.Apps = append(search.Apps, w.apps[i].App)
 		}
 	}
@@ -113,7 +158,7 @@ func (w *World) FewestKills(id string, allowed func(*yarnclient.App) bool) KillS
 
 // couldRunAlone reports whether the target would be served with every other application gone.
 func (w *World) couldRunAlone(target int) bool {
-	alone := w.clone()
+	alone := w.variants[0].clone()
 	for i := range alone.apps {
 		if i != target {
 			alone.remove(i)
@@ -243,10 +288,13 @@ func (w *World) BestMove(id string, allowed func(*yarnclient.Queue) bool) *yarnc
 	room := func(i int) int64 { return w.queues[i].guarantee.MB - w.queues[i].used.MB }
 	slices.SortStableFunc(leaves, func(a, b int) int { return cmp.Compare(room(b), room(a)) })
 	for _, leaf := range leaves[:min(len(leaves), 16)] {
-		if after := w.clone(); after.move(target, leaf) {
-			if after.run(target, false); after.apps[target].served {
-				return w.queues[leaf].Queue
-			}
+		if !slices.ContainsFunc(w.variants, func(variant *World) bool {
+			after := variant.clone()
+			moved := after.move(target, leaf)
+			after.run(target, false)
+			return !moved || !after.apps[target].served
+		}) {
+			return w.queues[leaf].Queue
 		}
 	}
 	return nil

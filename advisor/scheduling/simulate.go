@@ -94,6 +94,7 @@ func (w *World) offerCapacity(index, nodeIndex int, limit Resource) offer {
 	if len(apps) == 0 {
 		return result
 	}
+	q.offered = yarnclient.Known(limit)
 	wanting, headroom := w.demandIn(index), limit.Minus(q.used)
 	for _, i := range apps {
 		a := &w.apps[i]

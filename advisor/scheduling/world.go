@@ -6,7 +6,6 @@ package scheduling
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/yarntop/yarntop/yarnclient"
 )
@@ -47,6 +46,8 @@ type World struct {
 	queueIndex   map[*yarnclient.Queue]int
 	// work counts the steps of all simulations on this world and its copies.
 	work *int
+	// variants are this world with its reservations on different nodes, since no API says where they are.
+	variants []*World
 }
 
 type node struct {
@@ -64,11 +65,14 @@ type queue struct {
 	guarantee, ceiling, used, amUsed Resource
 	fairShare                        Resource
 	amLimit                          yarnclient.Maybe[Resource]
-	amFraction                       float64 // negative when there is no AM limit
-	limitFactor, minUserPercent      float64
-	maxRunning                       yarnclient.Maybe[int64]
-	running                          int64
-	fairOrder                        bool
+	// offered is the limit with which a Capacity leaf was last offered a node. Its AM limit follows that.
+	offered                     yarnclient.Maybe[Resource]
+	maxPercent                  float64
+	amFraction                  float64 // negative when there is no AM limit
+	limitFactor, minUserPercent float64
+	maxRunning                  yarnclient.Maybe[int64]
+	running                     int64
+	fairOrder                   bool
 }
 
 // user is one user within one leaf queue.
@@ -137,7 +141,7 @@ func (w *World) addQueue(q *yarnclient.Queue, parent int) int {
 	modelled := queue{
 		Queue: q, parent: parent, guarantee: share.Guarantee, ceiling: share.Ceiling, used: share.Used, fairShare: share.FairShare,
 		amUsed: share.AMUsed.Value, amLimit: share.AMLimit, amFraction: share.AMFraction.Or(-1), maxRunning: q.MaxRunningApps,
-		limitFactor: q.UserLimitFactor, minUserPercent: q.MinUserLimitPercent, fairOrder: q.Policy == "fair" || q.Policy == "drf",
+		maxPercent: share.MaxPercent, limitFactor: q.UserLimitFactor, minUserPercent: q.MinUserLimitPercent, fairOrder: q.Policy == "fair" || q.Policy == "drf",
 	}
 	if w.kind == yarnclient.Fair {
 		modelled.amFraction = fairAMFraction(q, share)
@@ -198,69 +202,6 @@ func (w *World) byPriority(a, b int) int {
 func (w *World) userOf(leaf int, name string) user {
 	listed := w.queues[leaf].Users[name]
 	return user{used: listed.Used[w.Partition], amUsed: listed.AMUsed[w.Partition], weight: cmp.Or(listed.Weight, 1)}
-}
-
-// inferStages works out which waiting applications have been let past the limits on applications and on AMs.
-// The queues count them but do not name them, so the RM's text is used where it agrees with the counts.
-func (w *World) inferStages() {
-	switch w.kind {
-	case yarnclient.Capacity:
-		w.inferCapacityStages()
-	case yarnclient.Fair:
-		for i := range w.apps {
-			if a := &w.apps[i]; a.stage == admitted && strings.Contains(a.Diagnostics, "maximum limit of runnable") {
-				a.stage = capped
-			}
-		}
-	}
-	for i := range w.apps {
-		if w.apps[i].stage != capped {
-			w.countRunning(&w.apps[i], 1)
-		}
-	}
-	for i := range w.apps {
-		a := &w.apps[i]
-		if a.stage != capped {
-			continue
-		}
-		byQueue, owner := w.cappingQueue(a.queue) != none, &w.owners[a.owner]
-		byUser := strings.Contains(a.Diagnostics, "The user ") || w.kind == yarnclient.Capacity && !byQueue
-		switch {
-		case byUser && (owner.running > 0 || !byQueue && w.fits(a.ask, w.free())):
-			owner.maxRunning = yarnclient.Known(owner.running)
-		case !byQueue:
-			a.stage = admitted // The text is old.
-			w.countRunning(a, 1)
-		}
-	}
-}
-
-func (w *World) inferCapacityStages() {
-	type unexplained struct{ capped, inactive int64 }
-	left := make([]unexplained, len(w.queues))
-	for i, q := range w.queues {
-		left[i] = unexplained{q.Apps - q.ActiveApps - q.PendingApps, q.PendingApps}
-	}
-	var silent []*app
-	for i := range w.apps {
-		switch a := &w.apps[i]; {
-		case a.stage != admitted:
-		case strings.Contains(a.Diagnostics, "is not yet activated"):
-			a.stage = inactive
-			left[a.queue].inactive--
-		case !strings.Contains(a.Diagnostics, "is Activated"):
-			silent = append(silent, a)
-		}
-	}
-	for _, a := range slices.Backward(silent) {
-		if count := &left[a.queue]; count.capped > 0 {
-			a.stage = capped
-			count.capped--
-		} else if count.inactive > 0 {
-			a.stage = inactive
-			count.inactive--
-		}
-	}
 }
 
 func (w *World) countRunning(a *app, change int64) {
