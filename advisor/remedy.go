@@ -131,7 +131,7 @@ func (q *Inquiry) addEndings(e *Explanation, world *scheduling.World) {
 			e.Remedies = append(e.Remedies, Remedy{Action: StopSessions, Apps: IDs(idle), Summary: "Stop the idle " + units.Agree(len(idle), "notebook ", "notebooks ") + owned(idle), Cost: "Loses variables and cached data, but no running work"})
 		}
 	}
-	if !slices.ContainsFunc(search.Apps, func(app *yarnclient.App) bool { return !IsThriftServer(app) }) {
+	if !slices.ContainsFunc(search.Apps, func(app *yarnclient.App) bool { return !app.IsThriftServer() }) {
 		e.Remedies = append(e.Remedies, Remedy{Action: StopThrift, Apps: IDs(search.Apps), Summary: "Stop " + owned(search.Apps) + " through Ambari, since a killed one may come back", Cost: "Ends its JDBC connections and queries"})
 	}
 	remedy := Remedy{Action: Kill, Apps: IDs(search.Apps), Summary: "Kill " + owned(search.Apps), Cost: "Loses no work: none of it has started"}
@@ -163,12 +163,6 @@ func owned(apps []*yarnclient.App) string {
 		list[i] = fmt.Sprintf("%s (%s, %s)", app.Name, app.User, held)
 	}
 	return units.List(list, 3)
-}
-
-// IsThriftServer reports whether an application bears one of the names that a Spark Thrift Server gives itself.
-func IsThriftServer(app *yarnclient.App) bool {
-	return app.IsSpark() && (strings.HasPrefix(app.Name, "Thrift JDBC/ODBC Server") || strings.HasPrefix(app.Name, "SparkSQL::") ||
-		strings.HasSuffix(app.Name, "HiveThriftServer2") || app.Name == "spark-thriftserver")
 }
 
 // CheckMove says why the scheduler would refuse a move, since its own refusal is a bare 500.

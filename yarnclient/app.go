@@ -107,6 +107,12 @@ func (a *App) IsSpark() bool {
 	return strings.EqualFold(a.Type, "SPARK") || strings.EqualFold(a.Type, "Apache Spark")
 }
 
+// IsThriftServer reports whether it bears one of the names that a Spark Thrift Server gives itself.
+func (a *App) IsThriftServer() bool {
+	return a.IsSpark() && (strings.HasPrefix(a.Name, "Thrift JDBC/ODBC Server") || strings.HasPrefix(a.Name, "SparkSQL::") ||
+		strings.HasSuffix(a.Name, "HiveThriftServer2") || a.Name == "spark-thriftserver")
+}
+
 // Sequence is the number at the end of the id.
 func (a *App) Sequence() int64 { return a.sequence }
 
