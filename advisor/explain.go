@@ -90,7 +90,7 @@ func (q *Inquiry) WorthDetailing(apps []*yarnclient.App) []string {
 	for _, app := range apps {
 		if wait, waits := q.WaitOf(app); waits && wait.Limits[0].Ask.MB+wait.Limits[0].Running > 0 {
 			limited = true
-			add(q.holders(app, wait.Limits[0]))
+			add(holders(q.Snapshot, app, wait.Limits[0]))
 		}
 	}
 	if limited {
@@ -99,9 +99,9 @@ func (q *Inquiry) WorthDetailing(apps []*yarnclient.App) []string {
 	return ids
 }
 
-func (q *Inquiry) holders(app *yarnclient.App, limit scheduling.Limit) []*yarnclient.App {
+func holders(s *yarnclient.Snapshot, app *yarnclient.App, limit scheduling.Limit) []*yarnclient.App {
 	var holders []*yarnclient.App
-	for _, other := range q.Snapshot.Apps {
+	for _, other := range s.Apps {
 		usage := other.Usage.Value
 		if other.ID != app.ID && (usage.Held.MB+usage.Reserved.MB > 0 || other == limit.Ahead) && limit.Holds(app, other) {
 			holders = append(holders, other)
@@ -114,6 +114,14 @@ func (q *Inquiry) holders(app *yarnclient.App, limit scheduling.Limit) []*yarncl
 		return cmp.Compare(b.Usage.Value.Held.MB, a.Usage.Value.Held.MB)
 	})
 	return holders
+}
+
+// HeldByText names the largest holders of what an application waits for, or is empty.
+func HeldByText(s *yarnclient.Snapshot, app *yarnclient.App, wait Wait) string {
+	if all := holders(s, app, wait.Limits[0]); len(all) > 0 {
+		return "Held by " + owned(all) + "."
+	}
+	return ""
 }
 
 // Explain says why an application waits, without remedies. It reports false for one that does not wait.
@@ -156,7 +164,7 @@ func (q *Inquiry) nodeEvidence(limit scheduling.Limit) []string {
 	}
 	var evidence []string
 	for _, node := range q.Snapshot.Nodes {
-		if node.State == "UNHEALTHY" || node.State == "LOST" {
+		if node.Sick() {
 			evidence = append(evidence, strings.TrimSuffix(fmt.Sprintf("Node %s is %s: %s", node.Host, node.State, node.HealthReport), ": "))
 		}
 	}
@@ -204,10 +212,8 @@ func (q *Inquiry) KillNotes(victims []*yarnclient.App) []string {
 
 // Frees says what the end of these applications frees.
 func Frees(apps []*yarnclient.App) string {
-	var sum yarnclient.Usage
-	hidden := 0
+	sum, hidden := HeldBy(apps), 0
 	for _, app := range apps {
-		sum.Held, sum.Containers = sum.Held.Plus(app.Usage.Value.Held), sum.Containers+app.Usage.Value.Containers
 		if app.Hidden {
 			hidden++
 		}

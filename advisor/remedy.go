@@ -57,8 +57,8 @@ func (q *Inquiry) Solve(app *yarnclient.App) (Explanation, bool) {
 		return e, false
 	}
 	wait, _ := q.WaitOf(app)
-	holders := q.holders(app, wait.Limits[0])
-	for _, holder := range holders[:min(len(holders), maxHolders)] {
+	all := holders(q.Snapshot, app, wait.Limits[0])
+	for _, holder := range all[:min(len(all), maxHolders)] {
 		held := holder.Usage.Value.Held
 		e.Holders = append(e.Holders, Holder{holder.ID, holder.Name, holder.User, holder.Queue, held.MB, held.VCores})
 	}
@@ -154,15 +154,16 @@ func (q *Inquiry) addEndings(e *Explanation, world *scheduling.World) {
 }
 
 func owned(apps []*yarnclient.App) string {
+	const named = 3
 	list := make([]string, len(apps))
-	for i, app := range apps {
+	for i, app := range apps[:min(len(apps), named)] {
 		held := units.Memory(app.Usage.Value.Held.MB)
 		if app.State.Waiting() {
 			held = "waiting"
 		}
 		list[i] = fmt.Sprintf("%s (%s, %s)", app.Name, app.User, held)
 	}
-	return units.List(list, 3)
+	return units.List(list, named)
 }
 
 // CheckMove says why the scheduler would refuse a move, since its own refusal is a bare 500.

@@ -46,11 +46,13 @@ type Report struct {
 	Verdicts                map[string]Verdict
 	Findings                []Finding
 	Running, Waiting, Stuck int
+	// Until is when the passing of time alone could change it.
+	Until time.Time
 }
 
 // Analyze judges a snapshot. The earlier footprint shows growth, and may be nil.
 func (t Thresholds) Analyze(s *yarnclient.Snapshot, earlier *Footprint, now time.Time) *Report {
-	report := &Report{Snapshot: s, Verdicts: map[string]Verdict{}}
+	report := &Report{Snapshot: s, Verdicts: map[string]Verdict{}, Until: now.Add(recoveryTime / 2)}
 	report.Whole, report.Partitions = t.Loads(s)
 	judges := newJudges(s, now)
 	for _, app := range s.Apps {
@@ -66,6 +68,8 @@ func (t Thresholds) Analyze(s *yarnclient.Snapshot, earlier *Footprint, now time
 			report.Verdicts[app.ID] = verdict
 			if verdict.Stuck {
 				report.Stuck++
+			} else if due := now.Add(t.StuckAfter - app.Age(now).Value); idle && due.Before(report.Until) {
+				report.Until = due
 			}
 		}
 	}

@@ -97,6 +97,9 @@ type Node struct {
 // Usable reports whether the scheduler may put new containers on it.
 func (n Node) Usable() bool { return n.State == "RUNNING" }
 
+// Sick reports whether it is out of service without anyone having wanted that.
+func (n Node) Sick() bool { return n.State == "UNHEALTHY" || n.State == "LOST" }
+
 // Free is what is not allocated. Its vcores go negative where the scheduler ignores them.
 func (n Node) Free() Resource { return n.Total.Minus(n.Used) }
 

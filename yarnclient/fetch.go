@@ -92,7 +92,10 @@ func (c *Client) Fetch(ctx context.Context, parts Part, previous *Snapshot) (*Sn
 			next.confirmCalculator()
 		}
 	}
-	if parts&^PartMetrics != 0 && next.Scheduler != nil {
+	if parts == PartMetrics {
+		return &next, nil
+	}
+	if next.Revision++; next.Scheduler != nil {
 		next.Apps, next.Ended = next.Scheduler.WithFullPaths(next.Apps), next.Scheduler.WithFullPaths(next.Ended)
 	}
 	return &next, nil

@@ -21,6 +21,9 @@ type Snapshot struct {
 	// MetricsAt is when the counters were read; ListAt when the whole list, with queues and nodes, last was.
 	MetricsAt, ListAt time.Time
 
+	// Revision counts the fetches that read more than the counters.
+	Revision int
+
 	// listedUpTo is ListAt by the RM's clock.
 	listedUpTo time.Time
 }

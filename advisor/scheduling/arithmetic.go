@@ -159,8 +159,16 @@ func (w *World) userLimit(a *app, wanting demand) Resource {
 	return w.roundUp(w.lesser(limit, w.userCap(q))).Scaled(u.weight)
 }
 
+// credit is what an application has reserved and may trade for a container. Before 3.3 only the default partition allows that.
+func (w *World) credit(a *app) Resource {
+	if w.kind == yarnclient.Capacity && (w.Partition == "" || w.eachResource) {
+		return a.reserved
+	}
+	return Resource{}
+}
+
 func (w *World) overUserLimit(a *app, limit Resource) bool {
-	return w.compare(w.users[a.user].used.Minus(a.reserved), limit) > 0
+	return w.compare(w.users[a.user].used.Minus(w.credit(a)), limit) > 0
 }
 
 // Allowance is the most that a leaf queue could grant one user if the cluster were free.

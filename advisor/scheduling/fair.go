@@ -14,7 +14,11 @@ const defaultMaxAMShare = 0.5
 func fairAMFraction(q *yarnclient.Queue, share yarnclient.Share) float64 {
 	switch {
 	case share.AMLimit.Known && share.FairShare.MB > 0:
-		return min(1, math.Round(1000*float64(share.AMLimit.Value.MB)/float64(share.FairShare.MB))/1000)
+		// The limit is worked out only while an AM waits. One that is no round share of today's figure is an old one.
+		ratio := float64(share.AMLimit.Value.MB) / float64(share.FairShare.MB)
+		if round := math.Round(200*ratio) / 200; round <= 1 && math.Abs(ratio-round)*float64(share.FairShare.MB) <= 2 {
+			return round
+		}
 	case !share.AMUsed.Known || !share.AMLimit.Known && q.ActiveApps > 0:
 		return -1
 	}
@@ -36,7 +40,9 @@ func (w *World) overFairAMLimit(a *app) bool {
 // fullQueue is the nearest Fair queue, from a leaf upwards, whose ceiling leaves no room for an ask.
 func (w *World) fullQueue(leaf int, ask Resource) int {
 	for i := leaf; i != none; i = w.queues[i].parent {
-		if q := &w.queues[i]; !w.fits(q.used.Plus(ask), q.ceiling) {
+		// Where there is no ceiling, the RM shows the size of the cluster.
+		q := &w.queues[i]
+		if after := q.used.Plus(ask); after.MB > q.ceiling.MB && q.ceiling.MB < w.Total.MB || after.VCores > q.ceiling.VCores && q.ceiling.VCores < w.Total.VCores {
 			return i
 		}
 	}

@@ -38,16 +38,14 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 	*w.work = 0
 	var lifting Lifting
 	changed, left := w.variants[0], w.Judge().Limits(id)
-	for range 6 {
+	for range 10 {
 		at := slices.IndexFunc(left, func(l Limit) bool { return l.Cause == cause })
 		if at == none {
 			lifting.Next = left
 			return lifting
 		}
 		limit := left[at]
-		knobs := slices.DeleteFunc(changed.knobs(target, limit), func(k knob) bool {
-			return k.steps < 1 || slices.ContainsFunc(lifting.Changes, func(c Change) bool { return c.Key == k.key })
-		})
+		knobs := slices.DeleteFunc(changed.knobs(target, limit), func(k knob) bool { return k.steps < 1 })
 		if len(knobs) == 0 {
 			break
 		}
@@ -64,26 +62,41 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 		k := knobs[max(0, slices.IndexFunc(knobs, func(k knob) bool { return lifts(k, k.steps) }))]
 		var value string
 		changed, value, left = try(k, 1+sort.Search(k.steps-1, func(i int) bool { return lifts(k, i+1) }))
-		lifting.Changes = append(lifting.Changes, Change{k.key, k.current, value})
+		// Lifting a parent's limit can let others fill a child whose limit had just been raised.
+		if again := slices.IndexFunc(lifting.Changes, func(c Change) bool { return c.Key == k.key }); again != none {
+			lifting.Changes[again].Value = value
+		} else {
+			lifting.Changes = append(lifting.Changes, Change{k.key, k.current, value})
+		}
 	}
 	return Lifting{Next: w.variants[0].without(target, cause)}
 }
 
-// afterRefresh lists the limits that still hold the target once the RM has reloaded its queues.
+// afterRefresh lists the limits that still hold the target once the RM has reloaded its queues, whichever node reports first.
 func (w *World) afterRefresh(target int) []Limit {
+	var limits []Limit
+	for _, backwards := range []bool{false, true} {
+		after := w.refreshed()
+		limits = append(limits, after.limitsLeft(target, backwards)...)
+	}
+	return limits
+}
+
+func (w *World) refreshed() *World {
 	after := w.clone()
 	for i := range after.queues {
 		if q := &after.queues[i]; q.Leaf && after.kind == yarnclient.Capacity && q.amFraction >= 0 {
-			q.offered = yarnclient.Known(after.currentLimit(i))
+			// The AM limit shrinks as other queues fill, so the value gets a margin.
+			q.offered = yarnclient.Known(after.currentLimit(i).Scaled(0.85))
 			after.activate(i)
 		}
 	}
 	after.uncap()
-	return after.limitsLeft(target)
+	return after
 }
 
-func (w *World) limitsLeft(target int) []Limit {
-	if w.run(target, false); w.apps[target].served {
+func (w *World) limitsLeft(target int, backwards bool) []Limit {
+	if w.run(target, backwards); w.apps[target].served {
 		return nil
 	}
 	return w.Judge().Limits(w.apps[target].ID)
@@ -98,7 +111,7 @@ func (w *World) without(target int, cause Cause) []Limit {
 		after.queues[after.apps[target].queue].amFraction = unlimited
 	case QueueOrder:
 		for range MaxKills {
-			limits := after.limitsLeft(target)
+			limits := after.limitsLeft(target, false)
 			if len(limits) == 0 || limits[0].Cause != QueueOrder {
 				return limits
 			}

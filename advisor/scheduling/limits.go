@@ -100,7 +100,7 @@ func (j *Judge) findBlockages(index int, given blockage) (kept Resource, by int)
 		a, headroom := &w.apps[i], given.limit.Minus(q.used)
 		if first != none {
 			j.inTheWay[i] = first
-		} else if !w.overUserLimit(a, w.userLimit(a, j.demandIn(index))) && !w.fits(a.ask, headroom.Plus(a.reserved)) {
+		} else if !w.overUserLimit(a, w.userLimit(a, j.demandIn(index))) && !w.fits(a.ask, headroom.Plus(w.credit(a))) {
 			first, kept, by = i, headroom.Max(Resource{}), i
 		}
 	}
@@ -208,9 +208,8 @@ func (j *Judge) roomLimits(index int) []Limit {
 	if hasNodes && !slot.ever {
 		limits = append(limits, j.limit(TooLarge, none, a.ask, Resource{}, j.largest))
 	}
-	var ownReservation Resource
+	ownReservation := w.credit(a)
 	if w.kind == yarnclient.Capacity {
-		ownReservation = a.reserved
 		if most := w.userLimit(a, j.demandIn(a.queue)); w.overUserLimit(a, most) {
 			limits = append(limits, j.limit(UserLimit, a.queue, a.ask, w.users[a.user].used, most))
 			limits[len(limits)-1].InVCores = w.users[a.user].used.MB <= most.MB
@@ -256,7 +255,7 @@ func (j *Judge) aheadOf(index int) int {
 		return ahead
 	}
 	a := &j.w.apps[index]
-	if kept, found := j.keptFromQueue[a.queue]; found && !j.w.fits(a.ask, kept.limit.Minus(j.w.queues[a.queue].used).Plus(a.reserved)) {
+	if kept, found := j.keptFromQueue[a.queue]; found && !j.w.fits(a.ask, kept.limit.Minus(j.w.queues[a.queue].used).Plus(j.w.credit(a))) {
 		return kept.by
 	}
 	return none

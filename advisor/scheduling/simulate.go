@@ -98,14 +98,14 @@ func (w *World) offerCapacity(index, nodeIndex int, limit Resource) offer {
 	wanting, headroom := w.demandIn(index), limit.Minus(q.used)
 	for _, i := range apps {
 		a := &w.apps[i]
-		if w.compare(q.used.Minus(a.reserved), limit) >= 0 {
+		if w.compare(q.used.Minus(w.credit(a)), limit) >= 0 {
 			break
 		}
 		userLimit := w.userLimit(a, wanting)
 		if w.overUserLimit(a, userLimit) {
 			continue
 		}
-		if !w.fits(a.ask, headroom.Plus(a.reserved)) {
+		if !w.fits(a.ask, headroom.Plus(w.credit(a))) {
 			return offer{kept: headroom.Max(Resource{})}
 		}
 		// Over a limit, an application may still trade one of its reservations for a container here.

@@ -134,6 +134,13 @@ func NewWorld(s *yarnclient.Snapshot, partition string) *World {
 	return w
 }
 
+// NewIdleWorld is NewWorld without the applications, which is enough for allowances.
+func NewIdleWorld(s *yarnclient.Snapshot, partition string) *World {
+	idle := *s
+	idle.Apps = nil
+	return NewWorld(&idle, partition)
+}
+
 func (w *World) addQueue(q *yarnclient.Queue, parent int) int {
 	index, share := len(w.queues), q.Shares[w.Partition]
 	w.queueIndex[q] = index

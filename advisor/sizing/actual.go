@@ -86,7 +86,7 @@ func (s Site) fromSpark(app *yarnclient.App, facts *spark.Facts) Actual {
 	config, known := facts.Config, yarnclient.Known[int64]
 	actual := Actual{
 		Source: FromSpark, Cores: known(config.Cores), HeapMB: known(config.HeapMB), OverheadMB: known(config.OverheadMB), Dynamic: config.Dynamic,
-		ContainerMB: known(s.Grant(Resource{MB: config.HeapMB + config.OverheadMB + config.ExtraMB}).MB), Wanted: yarnclient.KnownIf(!config.Dynamic, config.Instances),
+		ContainerMB: known(s.ContainerOf(config).MB), Wanted: yarnclient.KnownIf(!config.Dynamic, config.Instances),
 	}
 	if config.Dynamic {
 		actual.MinExecutors, actual.MaxExecutors = known(config.MinExecutors), config.MaxExecutors

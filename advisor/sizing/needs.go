@@ -80,7 +80,7 @@ func (s Site) Needs(app *yarnclient.App, facts *spark.Facts) []Advice {
 	}
 	var advice []Advice
 	config := facts.Config
-	container := s.Grant(Resource{MB: config.HeapMB + config.OverheadMB + config.ExtraMB}).MB
+	container := s.ContainerOf(config).MB
 	// Running tasks add their time only when they end.
 	busy := max(m.task.Seconds()/max(1, m.offered.Seconds()), float64(m.active)/float64(max(1, m.slots)))
 	executors := m.alive

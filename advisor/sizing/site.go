@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/yarntop/yarntop/advisor/scheduling"
 	"github.com/yarntop/yarntop/yarnclient"
+	"github.com/yarntop/yarntop/yarnclient/spark"
 )
 
 // Resource is an amount of memory and vcores.
@@ -80,10 +82,7 @@ func (all *Sites) Site(queueName, user string, partition yarnclient.Maybe[string
 		}
 		name = partition.Or(queue.DefaultPartition)
 		if all.worlds[name] == nil {
-			// Allowances do not depend on what runs now.
-			idle := *s
-			idle.Apps = nil
-			all.worlds[name] = scheduling.NewWorld(&idle, name)
+			all.worlds[name] = scheduling.NewIdleWorld(s, name)
 		}
 		site.Queue, site.Allowance = queue.Path, yarnclient.Known(all.worlds[name].Allowance(queue, user))
 		site.Submit = s.Scheduler.WireName(queue)
@@ -135,4 +134,17 @@ func (s Site) total() (total Resource) {
 		total = total.Plus(group.Offers.Times(group.Count))
 	}
 	return total
+}
+
+// Equal reports whether two sites would get the same recommendation.
+func (s Site) Equal(o Site) bool { return reflect.DeepEqual(s, o) }
+
+// ContainerOf is the container that is granted for an executor of this configuration.
+func (s Site) ContainerOf(config spark.Config) Resource {
+	return s.Grant(Resource{MB: config.HeapMB + config.OverheadMB + config.ExtraMB, VCores: config.Cores})
+}
+
+// CanGrant reports whether a container is within the maximum allocation and fits some node.
+func (s Site) CanGrant(container Resource) bool {
+	return s.allows(container) && s.onNodes(container, container, 0) > 0
 }

@@ -29,7 +29,7 @@ type Plan struct {
 	Notes []string
 	// Phrase is what must be typed to confirm it. When empty, "y" will do.
 	Phrase string
-	// InOrder runs the steps one after another, and stops at the first that does not succeed.
+	// InOrder runs the steps one after another, and stops at the first that fails.
 	InOrder bool
 }
 
@@ -122,7 +122,7 @@ func (r Runner) Run(ctx context.Context, plan Plan, report func(step int, outcom
 			default:
 				record(step, Outcome{Status: InProgress})
 				outcome = step.Run(ctx, func(message string) { tell(i, Outcome{Status: InProgress, Message: message}) })
-				halted.Store(plan.InOrder && !outcome.Reached())
+				halted.Store(plan.InOrder && !outcome.Reached() && outcome.Status != Skipped)
 			}
 			record(step, outcome)
 			tell(i, outcome)

@@ -1,11 +1,13 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/yarntop/yarntop/yarnclient"
@@ -131,4 +133,44 @@ func (a Apps) explainRefusal(err error, verb string, app *yarnclient.App) error 
 		return fmt.Errorf("%s may not %s an application of %s; act as its owner or a queue administrator (%w)", a.ActingAs(), verb, app.User, err)
 	}
 	return err
+}
+
+// KillBy plans kills that one run of another program carries out. Each is still read back from the RM.
+func (a Apps) KillBy(apps []*yarnclient.App, program func(ctx context.Context, ids []string) error) Plan {
+	var once sync.Once
+	var failure error
+	plan := appsPlan("kill", "Kill", a.steps(apps, func(ctx context.Context, app *yarnclient.App) Outcome {
+		once.Do(func() {
+			var ids []string
+			for _, app := range apps {
+				ids = append(ids, app.ID)
+			}
+			failure = program(ctx, ids)
+		})
+		now, err := a.Client.App(context.WithoutCancel(ctx), app.ID)
+		if err == nil && now.State.Ended() {
+			return killOutcome(now.Outcome(), now.State, true)
+		}
+		return gaveUp(failure == nil || err != nil, cmp.Or(failure, err))
+	}))
+	plan.Title += " with `yarn application -kill`"
+	return plan
+}
+
+// UntilServed makes a plan a remedy for an application: its steps go in order, and end early once they are not needed.
+func (a Apps) UntilServed(plan Plan, waiting *yarnclient.App) Plan {
+	plan.InOrder = true
+	for i, step := range plan.Steps {
+		plan.Steps[i].Run = func(ctx context.Context, progress func(string)) Outcome {
+			now, err := a.Client.App(ctx, waiting.ID)
+			switch {
+			case err != nil:
+				return Failure(err)
+			case now.State.Ended() || now.Usage.Value.Containers > waiting.Usage.Value.Containers:
+				return Outcome{Status: Skipped, Message: "spared: " + waiting.Name + " no longer waits"}
+			}
+			return step.Run(ctx, progress)
+		}
+	}
+	return plan
 }

@@ -10,14 +10,14 @@ import (
 
 // Line returns text as one line, without escape sequences, control characters or reordering marks.
 func Line(text string) string {
-	if !strings.ContainsFunc(text, unsafe) {
+	if !strings.ContainsFunc(text, Unsafe) {
 		return text
 	}
 	return strings.Map(func(r rune) rune {
 		switch {
-		case unicode.IsSpace(r) && unsafe(r):
+		case unicode.IsSpace(r) && Unsafe(r):
 			return ' '
-		case unsafe(r):
+		case Unsafe(r):
 			return -1
 		}
 		return r
@@ -44,7 +44,8 @@ func ShellWord(text string) string {
 	return "'" + strings.ReplaceAll(Line(text), "'", `'\''`) + "'"
 }
 
-func unsafe(r rune) bool {
+// Unsafe reports whether a character could make a terminal do something other than show it.
+func Unsafe(r rune) bool {
 	if r < unicode.MaxASCII {
 		return r < ' '
 	}

@@ -29,6 +29,7 @@ type Config struct {
 	Instances, Cores, HeapMB, OverheadMB int64
 	// ExtraMB is off-heap and PySpark memory, which are asked for on top.
 	ExtraMB             int64
+	DriverMB            int64
 	Dynamic             bool
 	MinExecutors        int64
 	MaxExecutors        yarnclient.Maybe[int64]
@@ -125,7 +126,8 @@ func ConfigOf(properties map[string]string, version string) Config {
 	isTrue := func(key string) bool { return strings.EqualFold(strings.TrimSpace(properties["spark."+key]), "true") }
 	config := Config{
 		Instances: count("executor.instances").Or(2), Cores: max(1, count("executor.cores").Value), HeapMB: size(1024, "executor.memory"),
-		Dynamic: isTrue("dynamicAllocation.enabled"), MinExecutors: count("dynamicAllocation.minExecutors").Value,
+		DriverMB: size(1024, "driver.memory"),
+		Dynamic:  isTrue("dynamicAllocation.enabled"), MinExecutors: count("dynamicAllocation.minExecutors").Value,
 		MaxExecutors: count("dynamicAllocation.maxExecutors"), Python: isTrue("yarn.isPython"),
 		ClusterMode: properties["spark.submit.deployMode"] == "cluster", DriverHost: properties["spark.driver.host"],
 		PollsMetrics: strings.Trim(properties["spark.executor.metrics.pollingInterval"], "0ms ") != "",

@@ -1,8 +1,6 @@
 package spark
 
 import (
-	"bytes"
-	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -26,7 +24,7 @@ type applicationReply struct {
 }
 
 var sizingKey = regexp.MustCompile(`^spark\.(executor\.(instances|cores|memory|memoryOverhead|memoryOverheadFactor|minMemoryOverhead|pyspark\.memory|metrics\.pollingInterval)|` +
-	`yarn\.(executor\.memoryOverhead|isPython)|memory\.offHeap\.(enabled|size)|dynamicAllocation\.(enabled|minExecutors|maxExecutors)|submit\.deployMode|driver\.host)$`)
+	`yarn\.(executor\.memoryOverhead|isPython)|memory\.offHeap\.(enabled|size)|dynamicAllocation\.(enabled|minExecutors|maxExecutors)|submit\.deployMode|driver\.(host|memory))$`)
 
 // sizingPairs drops every other property as it is read.
 type sizingPairs [][2]string
@@ -157,23 +155,4 @@ func (r stagesReply) stages() Stages {
 	}
 	stages.SpilledMB = (spilled + 1<<20 - 1) >> 20
 	return stages
-}
-
-// Essentials rewrites a reply of Spark's API with nothing but what this package reads, so that it can be stored.
-func Essentials(urlPath string, body []byte) (jsontext.Value, error) {
-	var reply any = new(applicationReply)
-	switch path.Base(urlPath) {
-	case "environment":
-		reply = new(environmentReply)
-	case "allexecutors":
-		reply = new(executorsReply)
-	case "jobs":
-		reply = new(jobsReply)
-	case "stages":
-		reply = new(stagesReply)
-	}
-	if err := wire.Decode(bytes.NewReader(body), reply); err != nil {
-		return nil, err
-	}
-	return json.Marshal(reply, wire.Options)
 }

@@ -3,6 +3,7 @@ package transport
 import (
 	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -36,24 +37,58 @@ func (t *Transport) authenticated(ctx context.Context, request Request, target *
 // Basic is a user name and password. After one refusal it sends nothing more, so that no account is locked;
 // for the same reason its requests go one at a time until one has been accepted.
 type Basic struct {
-	User     string
-	Password string
+	User string
+	// Password is called when the first request is about to go, unless SetPassword came first.
+	Password func() (string, error)
 	// Hint says where the password came from.
 	Hint string
 	// Forbids marks a server, such as Ambari, that refuses a login with 403 instead of 401.
 	Forbids bool
 
+	fetching sync.Mutex
 	trial    sync.Mutex
 	state    sync.Mutex
+	password string
 	accepted bool
 	refusal  error
 }
 
+// ErrNoPassword is a login that has nowhere to get its password from.
+var ErrNoPassword = errors.New("there is no password")
+
+// SetPassword gives a password that the user has typed, which earns one more try.
+func (b *Basic) SetPassword(password string) {
+	b.state.Lock()
+	defer b.state.Unlock()
+	b.password, b.refusal, b.accepted = password, nil, false
+}
+
+// Prepare fetches the password for a host, unless it is known already.
+func (b *Basic) Prepare(host string) error {
+	b.fetching.Lock()
+	defer b.fetching.Unlock()
+	b.state.Lock()
+	known := b.password != ""
+	b.state.Unlock()
+	if known {
+		return nil
+	}
+	password, err := b.Password()
+	if err != nil {
+		return &AuthError{Final: true, Reason: fmt.Sprintf("%s needs a login as %s: %v; set %s", host, b.User, err, b.Hint)}
+	}
+	b.SetPassword(password)
+	return nil
+}
+
 // Exchange implements Auth.
 func (b *Basic) Exchange(target *url.URL, send func(http.Header) (*http.Response, error)) (*http.Response, error) {
+	if err := b.Prepare(target.Host); err != nil {
+		return nil, err
+	}
 	b.trial.Lock()
 	b.state.Lock()
-	accepted, refusal := b.accepted, b.refusal
+	password, accepted, refusal := b.password, b.accepted, b.refusal
 	b.state.Unlock()
 	if accepted {
 		b.trial.Unlock()
@@ -63,7 +98,7 @@ func (b *Basic) Exchange(target *url.URL, send func(http.Header) (*http.Response
 	if refusal != nil {
 		return nil, refusal
 	}
-	response, err := send(http.Header{"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte(b.User+":"+b.Password))}})
+	response, err := send(http.Header{"Authorization": {"Basic " + base64.StdEncoding.EncodeToString([]byte(b.User+":"+password))}})
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +109,7 @@ func (b *Basic) Exchange(target *url.URL, send func(http.Header) (*http.Response
 	if response.StatusCode == http.StatusUnauthorized || forbidden {
 		_ = response.Body.Close()
 		b.refusal = &AuthError{Final: true, Reason: fmt.Sprintf(
-			"%s refused the login of %s, so it is not tried again; check %s and start over", target.Host, b.User, b.Hint)}
+			"%s refused the login of %s, so it is not tried again; check the password (%s)", target.Host, b.User, b.Hint)}
 		return nil, b.refusal
 	}
 	b.accepted = b.accepted || response.StatusCode < http.StatusMultipleChoices

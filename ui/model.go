@@ -1,0 +1,211 @@
+package ui
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	tea "github.com/charmbracelet/bubbletea"
+
+	"github.com/yarntop/yarntop/ui/draw"
+	"github.com/yarntop/yarntop/ui/ops"
+	"github.com/yarntop/yarntop/yarnclient"
+	"github.com/yarntop/yarntop/yarnclient/poll"
+)
+
+// screen is what fills the space between header and footer.
+type screen interface {
+	bindings() []binding
+	view(width, height int) []draw.Line
+	// back undoes one level within the screen, and reports whether there was one.
+	back() bool
+	// refresh is called, while it is shown, when there is new data and once a second.
+	refresh()
+}
+
+// overlay takes all keys while it is open.
+type overlay interface {
+	press(tea.KeyMsg)
+	view(width, height int) []draw.Line
+}
+
+// model is the root of the screen. Only Update changes it; work in the background hands back a function for Update to call.
+type model struct {
+	Options
+	root          context.Context
+	send          func(tea.Msg)
+	commands      []tea.Cmd
+	unfinished    sync.WaitGroup
+	width, height int
+
+	*view
+	overlay  overlay
+	prompt   *prompt
+	notice   draw.Span
+	noticeAt time.Time
+}
+
+// view is all that belongs to one cluster, and is dropped on a switch.
+type view struct {
+	ctx      context.Context
+	detach   context.CancelFunc
+	cluster  *ops.Cluster
+	poller   *poll.Poller
+	overview ops.Overview
+	history  history
+
+	apps     *appsScreen
+	services *servicesScreen
+	tabs     []screen
+	tab      int
+	stack    []screen
+	// stopRecording is set while a recording runs.
+	stopRecording context.CancelFunc
+}
+
+// outcome is the result of background work, for the view that asked for it.
+type outcome struct {
+	view  *view
+	apply func()
+}
+
+type tick struct{}
+
+func newModel(ctx context.Context, options Options, send func(tea.Msg)) *model {
+	return &model{Options: options, root: ctx, send: send}
+}
+
+// attach shows a cluster, in place of any other.
+func (m *model) attach(cluster *ops.Cluster) {
+	if m.view != nil {
+		m.detach()
+	}
+	v := &view{cluster: cluster, poller: poll.New(cluster.RM, cluster.Interval), history: history{}}
+	v.ctx, v.detach = context.WithCancel(m.root)
+	m.view = v
+	v.apps, v.services = newAppsScreen(m), newServicesScreen(m)
+	v.tabs = []screen{v.apps, newQueuesScreen(m), newNodesScreen(m), v.services, newUsersScreen(m)}
+	m.background(func(ctx context.Context) func() {
+		var last ops.Overview
+		var rows []*appRow
+		cluster.Watch(ctx, v.poller, func(overview ops.Overview) {
+			if overview.Report != last.Report {
+				last, rows = overview, rankApps(overview.Report)
+			}
+			ranked := rows
+			m.send(outcome{v, func() { m.show(overview, ranked) }})
+		})
+		return nil
+	})
+}
+
+func (m *model) show(overview ops.Overview, rows []*appRow) {
+	changed := overview.Report != m.overview.Report
+	m.overview = overview
+	if changed {
+		m.apps.setRows(rows)
+	}
+	if overview.Err == nil {
+		m.history.sample(overview.Report, overview.CountedAt)
+	}
+	m.top().refresh()
+}
+
+// background runs work off the main loop. What it returns, unless nil, is then called on the loop.
+func (m *model) background(work func(ctx context.Context) func()) {
+	v := m.view
+	m.commands = append(m.commands, func() tea.Msg { return outcome{v, work(v.ctx)} })
+}
+
+func (m *model) flush() tea.Cmd {
+	commands := m.commands
+	m.commands = nil
+	return tea.Batch(commands...)
+}
+
+func nextTick() tea.Cmd { return tea.Tick(time.Second, func(time.Time) tea.Msg { return tick{} }) }
+
+// Init implements tea.Model.
+func (m *model) Init() tea.Cmd { return tea.Batch(m.flush(), nextTick()) }
+
+// Update implements tea.Model.
+func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	switch message := message.(type) {
+	case tea.WindowSizeMsg:
+		m.width, m.height = message.Width, message.Height
+	case tea.KeyMsg:
+		m.press(message)
+	case outcome:
+		if message.view == m.view && message.apply != nil {
+			message.apply()
+		}
+	case tick:
+		m.commands = append(m.commands, nextTick())
+		m.services.poll()
+		m.top().refresh()
+	}
+	return m, m.flush()
+}
+
+func (m *model) top() screen {
+	if len(m.stack) > 0 {
+		return m.stack[len(m.stack)-1]
+	}
+	return m.tabs[m.tab]
+}
+
+func (m *model) push(s screen) {
+	m.stack = append(m.stack, s)
+	s.refresh()
+}
+
+func (m *model) switchTab(tab int) {
+	m.tab, m.stack = tab, nil
+	m.top().refresh()
+}
+
+func (m *model) say(style draw.Style, text string) { m.notice, m.noticeAt = style.Of(text), time.Now() }
+
+// snapshot is the last good one, or nil.
+func (v *view) snapshot() *yarnclient.Snapshot {
+	if v.overview.Report == nil {
+		return nil
+	}
+	return v.overview.Report.Snapshot
+}
+
+// stale reports whether what is shown can no longer be taken for the present.
+func (v *view) stale() bool {
+	const grace = 3 * time.Second
+	return v.overview.Err != nil || v.cluster.Replay == nil && v.cluster.Now().Sub(v.overview.CountedAt) > v.cluster.Interval+grace
+}
+
+// now is the time by which ages are shown. It stands still in an outage, as the data does.
+func (v *view) now() time.Time {
+	if v.stale() {
+		return v.overview.CountedAt
+	}
+	return v.cluster.Now()
+}
+
+// mayChange reports whether a change can be planned now, and otherwise says why not.
+func (m *model) mayChange() bool {
+	switch {
+	case m.cluster.Replay != nil:
+		m.say(draw.Warn, "This is a recording: nothing can be changed.")
+	case m.cluster.Runner.ReadOnly:
+		m.say(draw.Warn, "Read-only: nothing can be changed on this cluster.")
+	case m.stale():
+		m.say(draw.Warn, "The data is old, so nothing is planned from it. Wait for the ResourceManager.")
+	default:
+		return true
+	}
+	return false
+}
+
+// finishBeforeExit is background for work that must reach its end, such as writing the action log.
+func (m *model) finishBeforeExit(work func(ctx context.Context) func()) {
+	v, result := m.view, make(chan func(), 1)
+	m.unfinished.Go(func() { result <- work(v.ctx) })
+	m.background(func(context.Context) func() { return <-result })
+}
