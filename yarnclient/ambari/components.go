@@ -158,7 +158,11 @@ type order struct {
 		Context string         `json:"context"`
 		Level   operationLevel `json:"operation_level"`
 	} `json:"RequestInfo"`
-	State   string           `json:"Body/HostRoles/state,omitempty"`
+	Body struct {
+		Roles struct {
+			State string `json:"state"`
+		} `json:"HostRoles"`
+	} `json:"Body,omitzero"`
 	Filters []resourceFilter `json:"Requests/resource_filters,omitempty"`
 }
 
@@ -185,9 +189,9 @@ func (c *Client) Order(ctx context.Context, command Command, component Component
 	method, path := http.MethodPut, component.path()
 	switch command {
 	case Stop:
-		body.State = Stopped // A STOP command would leave auto-start free to bring it back.
+		body.Body.Roles.State = Stopped // A STOP command would leave auto-start free to bring it back.
 	case Start:
-		body.State = Started
+		body.Body.Roles.State = Started
 	case Restart:
 		method, path, body.Info.Command = http.MethodPost, "/requests", "RESTART"
 		body.Filters = []resourceFilter{{component.Service, component.Name, component.Host}}
