@@ -152,9 +152,28 @@ func (q *Inquiry) Explain(app *yarnclient.App) (Explanation, bool) {
 }
 
 func (e *Explanation) note(prefix string, limit scheduling.Limit, app *yarnclient.App, partition string) {
-	if limit.Cause != e.Cause && !slices.Contains(e.OtherCauses, limit.Cause) {
-		e.OtherCauses = append(e.OtherCauses, limit.Cause)
-		e.Evidence = append(e.Evidence, prefix+sentence(limit, app, partition))
+	e.add(limit.Cause, prefix+sentence(limit, app, partition))
+}
+
+func (e *Explanation) add(cause scheduling.Cause, evidence string) {
+	if cause != e.Cause && !slices.Contains(e.OtherCauses, cause) {
+		e.OtherCauses, e.Evidence = append(e.OtherCauses, cause), append(e.Evidence, evidence)
+	}
+}
+
+// addFormerCauses reads from the RM's text what held an application before the nodes went, and may again.
+// With no nodes every limit is shown as zero, so the figures tell nothing.
+func (e *Explanation) addFormerCauses(app *yarnclient.App) {
+	for _, former := range []struct {
+		fragment string
+		cause    scheduling.Cause
+	}{
+		{"Queue's AM resource limit", scheduling.AMLimit}, {"maximum AM resource", scheduling.AMLimit}, {"User's AM resource limit", scheduling.UserAMLimit},
+		{"parents maximum", scheduling.QueueMax}, {"maximum limit of runnable", scheduling.AppLimit},
+	} {
+		if e.Cause == scheduling.NoNodes && strings.Contains(app.Diagnostics, former.fragment) {
+			e.add(former.cause, "While there were nodes, it waited on the "+causeLabels[former.cause]+".")
+		}
 	}
 }
 

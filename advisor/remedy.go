@@ -63,6 +63,7 @@ func (q *Inquiry) Solve(app *yarnclient.App) (Explanation, bool) {
 		e.Holders = append(e.Holders, Holder{holder.ID, holder.Name, holder.User, holder.Queue, held.MB, held.VCores})
 	}
 	if remedy, passes := passingRemedies[e.Cause]; passes {
+		e.addFormerCauses(app)
 		e.Remedies, e.Summary = []Remedy{remedy}, e.Summary+" No kill would help."
 		return e, true
 	}
@@ -80,6 +81,10 @@ func (q *Inquiry) Solve(app *yarnclient.App) (Explanation, bool) {
 	lifting := world.Lift(app.ID, e.Cause)
 	for _, limit := range lifting.Next {
 		e.note("Once that is lifted: ", limit, app, wait.Partition)
+	}
+	if world.AMShareIsGuessed(app.ID) {
+		e.Confidence = "medium"
+		e.add(scheduling.AMLimit, "The ResourceManager has not shown the present maxAMShare of "+app.Queue+". If it is low, the AM limit binds next.")
 	}
 	if len(lifting.Changes) > 0 {
 		e.Remedies = append(e.Remedies, q.configRemedy(lifting))

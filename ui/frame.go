@@ -27,7 +27,10 @@ func (m *model) View() string {
 		height := m.height - len(lines) - 1
 		body := padded(m.top().view(m.width, height), height)
 		if m.overlay != nil {
-			box := m.overlay.view(min(m.width, 110), height)
+			for i, line := range body {
+				body[i] = line.In(draw.Faint)
+			}
+			box := m.overlay.view(min(m.width-4, 110), height)
 			copy(body[(height-len(box))/3:], draw.Indent(box, (m.width-box[0].Width())/2))
 		}
 		lines = append(append(lines, body...), m.footer())

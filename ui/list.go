@@ -72,7 +72,7 @@ func (l *list[T]) draw(width, height int, how layout[T]) []draw.Line {
 	}
 	panelHeight := 0
 	if how.panel != nil && height >= 14 {
-		panelHeight = min(2+height/20, 5)
+		panelHeight = min(2+height/16, 5)
 	}
 	var body []draw.Line
 	switch {

@@ -96,8 +96,11 @@ func (s *servicesScreen) fetch(f *feed, every time.Duration, read func(context.C
 		rows, err := read(ctx)
 		return func() {
 			// After a failure its rows go, so that no old state is shown as live.
+			first := f == &s.ambari && f.rows == nil
 			f.rows, f.err, f.busy = rows, err, false
-			s.table.SetRows(slices.Concat(s.ambari.rows, s.livy.rows))
+			if s.table.SetRows(slices.Concat(s.ambari.rows, s.livy.rows)); first && len(rows) > 0 {
+				s.table.Select(s.table.ID(rows[0]))
+			}
 		}
 	})
 }

@@ -90,6 +90,10 @@ func (c *Client) Fetch(ctx context.Context, parts Part, previous *Snapshot) (*Sn
 		if next.Holds(PartQueues) {
 			next.Scheduler = queues.scheduler(next.Partitions())
 			next.confirmCalculator()
+		} else if next.Settings.fifo && next.Holds(PartNodes) {
+			// Under FIFO, /scheduler fails for as long as a node is unhealthy. It has nothing that the nodes do not tell.
+			next.Scheduler, next.Has = fifoScheduler(next.Partitions()[""], next.Metrics.Allocated.MB), next.Has|PartQueues
+			delete(missing, PartQueues)
 		}
 	}
 	if parts == PartMetrics {

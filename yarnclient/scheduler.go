@@ -34,16 +34,19 @@ func (r schedulerReply) scheduler(partitions map[string]Resource) *Scheduler {
 		scheduler.EnforcesVCores = Known(true)
 		return scheduler
 	case info.FIFOStatus != "":
-		total := Resource{info.FIFOTotal.Int(), partitions[""].VCores}
-		shares := map[string]Share{"": {Guarantee: total, Ceiling: total, Used: Resource{MB: info.FIFOUsed.Int()}}}
-		root := &Queue{Path: "root", Name: "root", Shares: shares}
-		root.Children = []*Queue{{Path: "root.default", Name: "default", Parent: root, Leaf: true, Policy: "fifo", Shares: shares}}
-		scheduler := newScheduler(FIFO, root)
-		scheduler.EnforcesVCores = Known(false)
-		return scheduler
+		return fifoScheduler(Resource{info.FIFOTotal.Int(), partitions[""].VCores}, info.FIFOUsed.Int())
 	}
 	scheduler := newScheduler(Capacity, info.queue(nil, partitions))
 	scheduler.EnforcesVCores, scheduler.HidesAppLimits = countsVCores(scheduler), !info.MaxParallelApps.Set
+	return scheduler
+}
+
+func fifoScheduler(total Resource, usedMB int64) *Scheduler {
+	shares := map[string]Share{"": {Guarantee: total, Ceiling: total, Used: Resource{MB: usedMB}}}
+	root := &Queue{Path: "root", Name: "root", Shares: shares}
+	root.Children = []*Queue{{Path: "root.default", Name: "default", Parent: root, Leaf: true, Policy: "fifo", Shares: shares}}
+	scheduler := newScheduler(FIFO, root)
+	scheduler.EnforcesVCores = Known(false)
 	return scheduler
 }
 

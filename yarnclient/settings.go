@@ -16,14 +16,15 @@ type Settings struct {
 	MinAllocation, FairStep, MaxAllocation Resource
 	// MutableQueues is set where queues are changed through the RM's API and not in capacity-scheduler.xml.
 	MutableQueues bool
-	// LogServers are the base URLs of the servers that keep aggregated logs.
+	fifo          bool
+	// JobHistoryURL and TimelineURL are the servers that keep aggregated logs.
 	JobHistoryURL, TimelineURL string
 }
 
 // SettingKeys are the keys that are read. The rest of /conf can hold secrets, and is never kept.
 var SettingKeys = []string{
 	keyClusterID, keyMinMB, keyMinVCores, keyMaxMB, keyMaxVCores, keyStepMB, keyOldStepMB, keyStepVCores, keyOldStepVCores,
-	keyQueueStore, keyLogServer, keyLogService,
+	keyScheduler, keyQueueStore, keyLogServer, keyLogService,
 }
 
 const (
@@ -36,6 +37,7 @@ const (
 	keyOldStepMB     = "yarn.scheduler.increment-allocation-mb"
 	keyStepVCores    = "yarn.resource-types.vcores.increment-allocation"
 	keyOldStepVCores = "yarn.scheduler.increment-allocation-vcores"
+	keyScheduler     = "yarn.resourcemanager.scheduler.class"
 	keyQueueStore    = "yarn.scheduler.configuration.store.class"
 	keyLogServer     = "yarn.log.server.url"
 	keyLogService    = "yarn.log.server.web-service.url"
@@ -80,6 +82,7 @@ func (c *Client) settings(ctx context.Context) (Settings, error) {
 		MinAllocation: Resource{number(1024, keyMinMB), number(1, keyMinVCores)},
 		FairStep:      Resource{number(1024, keyStepMB, keyOldStepMB), number(1, keyStepVCores, keyOldStepVCores)},
 		MaxAllocation: Resource{number(0, keyMaxMB), number(0, keyMaxVCores)},
+		fifo:          strings.HasSuffix(values[keyScheduler], "FifoScheduler"),
 		MutableQueues: cmp.Or(values[keyQueueStore], "file") != "file",
 		JobHistoryURL: origin(keyLogServer), TimelineURL: origin(keyLogService),
 	}, err

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/yarntop/yarntop/yarnclient"
 )
@@ -107,9 +108,10 @@ type demand struct {
 func (w *World) demandIn(leaf int) demand {
 	var sum demand
 	counted := map[int]stage{}
-	for _, i := range w.queues[leaf].asking {
+	q := &w.queues[leaf]
+	for n, i := range append(slices.Clip(q.asking), q.askingElsewhere...) {
 		a := &w.apps[i]
-		if a.wanted == 0 || a.stage == capped {
+		if a.wanted == 0 && n < len(q.asking) || a.stage == capped || a.stage == gone {
 			continue
 		}
 		before, seen := counted[a.user]

@@ -10,19 +10,29 @@ import (
 
 const defaultMaxAMShare = 0.5
 
-// fairAMFraction recovers maxAMShare, which the RM does not show, from the limit that it yields.
-func fairAMFraction(q *yarnclient.Queue, share yarnclient.Share) float64 {
-	switch {
-	case share.AMLimit.Known && share.FairShare.MB > 0:
-		// The limit is worked out only while an AM waits. One that is no round share of today's figure is an old one.
-		ratio := float64(share.AMLimit.Value.MB) / float64(share.FairShare.MB)
-		if round := math.Round(200*ratio) / 200; round <= 1 && math.Abs(ratio-round)*float64(share.FairShare.MB) <= 2 {
-			return round
+// fairAMFraction recovers maxAMShare, which the RM does not show, from the limit that it yields. The limit is worked out
+// only while an AM waits, so it may stem from an earlier share: most often all that the queue or a parent may have.
+func fairAMFraction(q *yarnclient.Queue, share yarnclient.Share) (fraction float64, known bool) {
+	if !share.AMLimit.Known {
+		if !share.AMUsed.Known || q.ActiveApps > 0 {
+			return -1, true
 		}
-	case !share.AMUsed.Known || !share.AMLimit.Known && q.ActiveApps > 0:
-		return -1
+		return defaultMaxAMShare, false
 	}
-	return defaultMaxAMShare
+	bases := []int64{share.FairShare.MB, share.Guarantee.MB}
+	for above := q; above != nil; above = above.Parent {
+		bases = append(bases, above.Shares[""].Ceiling.MB, above.Shares[""].FairShare.MB)
+	}
+	for i, base := range bases {
+		ratio, steps := float64(share.AMLimit.Value.MB)/float64(max(1, base)), 20.0
+		if i == 0 {
+			steps = 200
+		}
+		if round := math.Round(steps*ratio) / steps; round > 0 && round <= 1 && math.Abs(ratio-round)*float64(base) <= 2 {
+			return round, i == 0
+		}
+	}
+	return defaultMaxAMShare, false
 }
 
 // fairAMLimit is a Fair leaf's AM limit. A resource in which it has no share is measured against what is free.
@@ -54,14 +64,24 @@ func (w *World) fullQueue(leaf int, ask Resource) int {
 func (w *World) reshare(index int) {
 	parent := &w.queues[index]
 	var busy []int
+	var shownMB int64
+	sameAsShown := parent.fairShare.MB == parent.Shares[""].FairShare.MB
 	for _, child := range parent.children {
+		shown := w.queues[child].Shares[""].FairShare.MB
+		shownMB, sameAsShown = shownMB+shown, sameAsShown && (shown > 0) == (w.queues[child].running > 0)
 		w.queues[child].fairShare = Resource{}
 		if w.queues[child].running > 0 {
 			busy = append(busy, child)
 		}
 	}
+	pool := parent.fairShare
+	if w.losesShares && sameAsShown {
+		pool = pool.Scaled(float64(shownMB) / float64(max(1, pool.MB)))
+	} else if w.losesShares {
+		pool = pool.Min(w.ownCeilings(busy))
+	}
 	divide := func(part func(*Resource) *int64) {
-		left, weights := float64(*part(&parent.fairShare)), 0.0
+		left, weights := float64(*part(&pool)), 0.0
 		weight := func(i int) float64 { return float64(max(1, w.queues[i].guarantee.MB)) }
 		ceiling := func(i int) float64 { return float64(*part(&w.queues[i].ceiling)) }
 		for _, i := range busy {
@@ -81,6 +101,28 @@ func (w *World) reshare(index int) {
 	for _, child := range parent.children {
 		w.reshare(child)
 	}
+}
+
+// ownCeilings sums the ceilings of those queues that have one. If none has, it is the whole cluster.
+func (w *World) ownCeilings(queues []int) (sum Resource) {
+	for _, i := range queues {
+		if ceiling := w.queues[i].ceiling; ceiling.MB < w.Total.MB {
+			sum = sum.Plus(ceiling)
+		}
+	}
+	return cmp.Or(sum, w.Total)
+}
+
+// showsLostShares detects an overflow in Hadoop 3.1.1, which often hands out only as much as the queues with ceilings can take.
+func (w *World) showsLostShares() bool {
+	return slices.ContainsFunc(w.queues, func(parent queue) bool {
+		var steady int64
+		unbounded := false
+		for _, i := range parent.children {
+			steady, unbounded = steady+w.queues[i].guarantee.MB, unbounded || w.queues[i].ceiling.MB >= w.Total.MB
+		}
+		return unbounded && 100*steady < 99*parent.guarantee.MB
+	})
 }
 
 // reshareIfNeeded recomputes the fair shares when a leaf has become busy or idle.

@@ -299,3 +299,9 @@ func (w *World) BestMove(id string, allowed func(*yarnclient.Queue) bool) *yarnc
 	}
 	return nil
 }
+
+// AMShareIsGuessed reports whether predictions for a waiting application rest on a maxAMShare that the RM has not shown.
+func (w *World) AMShareIsGuessed(id string) bool {
+	a := &w.apps[w.appIndex[id]]
+	return a.stage != started && w.queues[a.queue].amGuessed
+}

@@ -36,6 +36,7 @@ type World struct {
 	vcores   bool
 	// eachResource is set from Hadoop 3.3, whose AM limits must hold in each resource and not only in the dominant one.
 	eachResource bool
+	losesShares  bool
 	step         Resource
 	nodes        []node
 	queues       []queue
@@ -61,6 +62,8 @@ type queue struct {
 	children []int
 	// asking are a leaf's applications that want a container, in order of priority and submission.
 	asking []int
+	// askingElsewhere want containers in another partition. Their users count as active in this one too.
+	askingElsewhere []int
 
 	guarantee, ceiling, used, amUsed Resource
 	fairShare                        Resource
@@ -72,6 +75,7 @@ type queue struct {
 	limitFactor, minUserPercent float64
 	maxRunning                  yarnclient.Maybe[int64]
 	running                     int64
+	amGuessed                   bool
 	fairOrder                   bool
 }
 
@@ -129,6 +133,7 @@ func NewWorld(s *yarnclient.Snapshot, partition string) *World {
 		}
 	}
 	w.addQueue(s.Scheduler.Root, none)
+	w.losesShares = w.kind == yarnclient.Fair && w.showsLostShares()
 	w.addApps()
 	w.inferStages()
 	return w
@@ -151,7 +156,9 @@ func (w *World) addQueue(q *yarnclient.Queue, parent int) int {
 		maxPercent: share.MaxPercent, limitFactor: q.UserLimitFactor, minUserPercent: q.MinUserLimitPercent, fairOrder: q.Policy == "fair" || q.Policy == "drf",
 	}
 	if w.kind == yarnclient.Fair {
-		modelled.amFraction = fairAMFraction(q, share)
+		var known bool
+		modelled.amFraction, known = fairAMFraction(q, share)
+		modelled.amGuessed = !known
 	}
 	w.queues = append(w.queues, modelled)
 	for _, child := range q.Children {
@@ -191,6 +198,8 @@ func (w *World) addApps() {
 			if a.stage != started {
 				a.am = a.ask
 			}
+		} else if len(source.Asks) > 0 {
+			w.queues[leaf].askingElsewhere = append(w.queues[leaf].askingElsewhere, len(w.apps))
 		}
 		w.appIndex[source.ID] = len(w.apps)
 		w.apps = append(w.apps, a)

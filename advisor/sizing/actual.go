@@ -156,7 +156,7 @@ func (s Site) Flags(app *yarnclient.App, actual Actual, facts *spark.Facts, idle
 	total, am := s.total(), s.AM(Options{})
 	if facts != nil {
 		if died := len(slices.DeleteFunc(slices.Clone(facts.Executors), func(e spark.Executor) bool { return e.Death != spark.OutOfHeap && e.Death != spark.OverContainer })); died > 0 {
-			add("out of memory", "%s died for lack of memory.", units.Count(died, "executor"))
+			add("OOM deaths", "%s died for lack of memory.", units.Count(died, "executor"))
 		}
 		if held := app.Usage.Value.Held.MB; facts.IdleSince.Known && facts.At.Sub(facts.IdleSince.Value) >= idleAfter && held > 0 && 100*held >= largePercent*total.MB {
 			quiet := units.Duration(now.Sub(facts.IdleSince.Value))
@@ -168,17 +168,17 @@ func (s Site) Flags(app *yarnclient.App, actual Actual, facts *spark.Facts, idle
 	}
 	container := Resource{MB: actual.ContainerMB.Value, VCores: actual.Cores.Or(1)}
 	if most := s.Grantable(container, am); actual.Wanted.Value > max(most, actual.Executors) {
-		add("wants too many", "It asks for %d executors, and at most %d of that size can ever be granted here.", actual.Wanted.Value, max(most, actual.Executors))
+		add("too many", "It asks for %d executors, and at most %d of that size can ever be granted here.", actual.Wanted.Value, max(most, actual.Executors))
 	}
 	if cores := actual.Executors * actual.Cores.Value; cores > total.VCores {
-		add("too many cores", "Its executors run %d tasks at once on %d vcores; the scheduler counts only memory.", cores, total.VCores)
+		add("over cores", "Its executors run %d tasks at once on %d vcores; the scheduler counts only memory.", cores, total.VCores)
 	}
 	// Only a size that leaves room which it cannot use itself strands anything, and only when there are enough to fill nodes.
 	node := slices.MaxFunc(s.Groups, func(a, b Group) int { return int(a.Count - b.Count) }).Offers
 	each := within(node, container)
 	left := node.Minus(container.Times(each))
 	if each > 0 && left.MB < container.MB && 100*left.MB >= strandedPercent*node.MB && actual.Executors >= 2*each {
-		add("strands memory", "Only %d of its executors fit a node, which strands %s of each (%d%%).", each, units.Memory(left.MB), 100*left.MB/node.MB)
+		add("strands RAM", "Only %d of its executors fit a node, which strands %s of each (%d%%).", each, units.Memory(left.MB), 100*left.MB/node.MB)
 	}
 	return flags
 }

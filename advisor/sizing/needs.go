@@ -115,7 +115,13 @@ func (s Site) Needs(app *yarnclient.App, facts *spark.Facts) []Advice {
 		units.Memory(m.peakMB), units.Memory(config.HeapMB), 100*m.gc/m.task, units.Memory(facts.Stages.Value.SpilledMB), int(100*min(1, busy)))}}
 }
 
-func roundHeap(mb int64) int64 { return max(1024, (mb+511)/512*512) }
+func roundHeap(mb int64) int64 {
+	step := int64(512)
+	if mb > 4<<10 {
+		step = 1024
+	}
+	return max(1024, (mb+step-1)/step*step)
+}
 
 // moreMemory is the advice for a job that is short of it. Such a job is given no other.
 func moreMemory(facts *spark.Facts, m measurements) (advice []Advice) {

@@ -120,3 +120,12 @@ func (t *Theme) Render(line Line, width int) string {
 func Apart(left, right Line, width int) Line {
 	return append(left.Fit(width-right.Width()), right...)
 }
+
+// In is the line in one style.
+func (l Line) In(style Style) Line {
+	styled := make(Line, len(l))
+	for i, span := range l {
+		styled[i] = style.Of(span.Text)
+	}
+	return styled
+}

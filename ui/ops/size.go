@@ -131,9 +131,9 @@ func fitScope(fit sizing.Fit) string {
 	if !fit.Fits() {
 		return ""
 	}
-	words := []string{fmt.Sprintf("  + %d MB overhead", fit.Shape.OverheadMB)}
+	words := []string{fmt.Sprintf("  + %d overhead", fit.Shape.OverheadMB)}
 	if fit.Site.Queue != "" {
-		words = append(words, "the most "+fit.Site.Queue+" grants when free")
+		words = append(words, "when the queue is free")
 	}
 	return strings.Join(words, "; ")
 }
