@@ -114,6 +114,9 @@ func (q *Inquiry) configRemedy(lifting scheduling.Lifting) Remedy {
 	} else if q.Snapshot.Settings.MutableQueues {
 		remedy.Apply = "run yarn schedulerconf, since this cluster keeps its queues in a store"
 	}
+	if first := lifting.Changes[0]; q.Snapshot.Scheduler.HidesAppLimits && strings.HasSuffix(first.Key, "max-parallel-apps") {
+		remedy.Apply = "this release does not show which max-parallel-apps key is set, so raise the one that the file has; " + remedy.Apply
+	}
 	if len(lifting.Next) > 0 {
 		remedy.Cost = "Not enough by itself: the next limit is " + causeLabels[lifting.Next[0].Cause]
 	}
@@ -122,7 +125,7 @@ func (q *Inquiry) configRemedy(lifting scheduling.Lifting) Remedy {
 
 // addEndings adds the remedies that end other applications: idle notebooks and Thrift Servers before working jobs.
 func (q *Inquiry) addEndings(e *Explanation, world *scheduling.World) {
-	search := world.FewestKills(e.App, func(*yarnclient.App) bool { return true })
+	search := world.FewestKills(e.App, func(app *yarnclient.App) bool { return q.Snapshot.Scheduler.Endangers(app, q.Snapshot.Apps) == nil })
 	switch {
 	case search.TooMany:
 		e.Summary += fmt.Sprintf(" No way to start it was found within %d kills.", scheduling.MaxKills)

@@ -102,6 +102,9 @@ func (a *App) Outcome() State {
 	return a.State
 }
 
+// MayBeCapped reports whether it looks as one does that max-parallel-apps holds: waiting, with not a word from the scheduler.
+func (a *App) MayBeCapped() bool { return a.State == Accepted && !a.AMAllocated && a.Diagnostics == "" }
+
 // IsSpark reports whether it is a Spark application.
 func (a *App) IsSpark() bool {
 	return strings.EqualFold(a.Type, "SPARK") || strings.EqualFold(a.Type, "Apache Spark")

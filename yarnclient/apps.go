@@ -36,6 +36,7 @@ type AppQuery struct {
 	// StartedSince and FinishedSince are times by the RM's clock.
 	StartedSince, FinishedSince time.Time
 	Asks                        bool
+	User                        string
 }
 
 const unusedFields = "timeouts,resourceInfo,appNodeLabelExpression,amNodeLabelExpression"
@@ -47,6 +48,9 @@ func (c *Client) Apps(ctx context.Context, query AppQuery) ([]*App, error) {
 		states[i] = string(state)
 	}
 	values := url.Values{"states": {strings.Join(states, ",")}, "deSelects": {unusedFields}}
+	if query.User != "" {
+		values.Set("user", query.User)
+	}
 	if !query.Asks {
 		values.Set("deSelects", unusedFields+",resourceRequests")
 	}

@@ -111,6 +111,20 @@ func (s *Scheduler) WireName(queue *Queue) string {
 	return queue.Path
 }
 
+// Endangers names an application that makes killing another unsafe, or is nil. Hadoop 3.3 miscounts a user's applications
+// when one that max-parallel-apps holds is killed. If an AM limit holds another of theirs in that queue, the RM can then exit.
+func (s *Scheduler) Endangers(victim *App, live []*App) *App {
+	if !s.HidesAppLimits || len(s.Root.Children) == 0 || !s.Root.Children[0].MaxAllocation.Known || !victim.MayBeCapped() {
+		return nil
+	}
+	for _, other := range live {
+		if other.User == victim.User && s.Queue(other.Queue) == s.Queue(victim.Queue) && strings.Contains(other.Diagnostics, "is not yet activated") {
+			return other
+		}
+	}
+	return nil
+}
+
 // Queues yields every queue, each before its children.
 func (s *Scheduler) Queues() iter.Seq[*Queue] {
 	return func(yield func(*Queue) bool) { s.Root.walk(yield) }

@@ -119,6 +119,10 @@ func (w *World) move(index, to int) bool {
 		w.users = append(w.users, w.userOf(to, a.User))
 	}
 	if a.stage == started {
+		// The Capacity Scheduler gives even a running application nothing more until its AM fits the new queue's limits.
+		if w.kind == yarnclient.Capacity && (w.overQueueAMLimit(a) || w.overUserAMLimit(a, w.demandIn(to))) {
+			return false
+		}
 		w.chargeAll(a, 1)
 		w.countRunning(a, 1)
 	} else if a.stage = capped; !w.ownerIsCapped(a) {

@@ -61,7 +61,12 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 		}
 		k := knobs[max(0, slices.IndexFunc(knobs, func(k knob) bool { return lifts(k, k.steps) }))]
 		var value string
-		changed, value, left = try(k, 1+sort.Search(k.steps-1, func(i int) bool { return lifts(k, i+1) }))
+		step := 1 + sort.Search(k.steps-1, func(i int) bool { return lifts(k, i+1) })
+		// Releases round differently, so a share gets one step to spare.
+		if cause != AppLimit && step+1 < k.steps && lifts(k, step+1) {
+			step++
+		}
+		changed, value, left = try(k, step)
 		// Lifting a parent's limit can let others fill a child whose limit had just been raised.
 		if again := slices.IndexFunc(lifting.Changes, func(c Change) bool { return c.Key == k.key }); again != none {
 			lifting.Changes[again].Value = value
@@ -75,19 +80,21 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 // afterRefresh lists the limits that still hold the target once the RM has reloaded its queues, whichever node reports first.
 func (w *World) afterRefresh(target int) []Limit {
 	var limits []Limit
-	for _, backwards := range []bool{false, true} {
-		after := w.refreshed()
-		limits = append(limits, after.limitsLeft(target, backwards)...)
+	for _, variant := range []struct {
+		room      float64
+		backwards bool
+	}{{1, false}, {1, true}, {0.85, false}} {
+		limits = append(limits, w.refreshed(variant.room).limitsLeft(target, variant.backwards)...)
 	}
 	return limits
 }
 
-func (w *World) refreshed() *World {
+// refreshed reloads the queues. AM limits follow the room that other queues leave, of which this share is assumed.
+func (w *World) refreshed(room float64) *World {
 	after := w.clone()
 	for i := range after.queues {
 		if q := &after.queues[i]; q.Leaf && after.kind == yarnclient.Capacity && q.amFraction >= 0 {
-			// The AM limit shrinks as other queues fill, so the value gets a margin.
-			q.offered = yarnclient.Known(after.currentLimit(i).Scaled(0.85))
+			q.offered = yarnclient.Known(after.currentLimit(i).Scaled(room))
 			after.activate(i)
 		}
 	}

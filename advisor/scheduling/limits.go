@@ -1,7 +1,6 @@
 package scheduling
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -143,8 +142,8 @@ func (j *Judge) Limits(id string) []Limit {
 	admission, room := j.admissionLimits(a), j.roomLimits(index)
 	if w.kind == yarnclient.Fair && len(admission) == 1 && admission[0].Cause == AMLimit && len(room) > 0 {
 		// An AM limit in vcores is a share of the free ones, so it only echoes their shortage. And the RM goes on
-		// showing a limit that has been turned off: then its text tells that the application got past it.
-		if admission[0].InVCores && room[0].InVCores && room[0].Cause == ClusterFull || pastAMLimit.MatchString(a.Diagnostics) {
+		// showing a limit that has been turned off, so that comes first only if its text says so too.
+		if admission[0].InVCores && room[0].InVCores && room[0].Cause == ClusterFull || !strings.Contains(a.Diagnostics, "maximum AM resource") {
 			return append(room, admission...)
 		}
 	}
@@ -153,8 +152,6 @@ func (j *Judge) Limits(id string) []Limit {
 	}
 	return append(admission, room...)
 }
-
-var pastAMLimit = regexp.MustCompile(`reserved|parents maximum`)
 
 func (j *Judge) limit(cause Cause, index int, ask, used, most Resource) Limit {
 	limit := Limit{Cause: cause, Ask: ask, Used: used, Max: most, InVCores: j.w.vcores && used.MB+ask.MB <= most.MB}

@@ -38,7 +38,8 @@ type Apps struct {
 
 // Kill plans to kill applications. The guard may be nil.
 func (a Apps) Kill(apps []*yarnclient.App, guard Guard) Plan {
-	return appsPlan("kill", "Kill", a.steps(apps, func(ctx context.Context, app *yarnclient.App) Outcome { return a.kill(ctx, app, guard) }))
+	hazards := &hazards{client: a.Client, targets: apps}
+	return appsPlan("kill", "Kill", a.steps(apps, func(ctx context.Context, app *yarnclient.App) Outcome { return a.kill(ctx, app, guard, hazards) }))
 }
 
 func (Apps) steps(apps []*yarnclient.App, run func(context.Context, *yarnclient.App) Outcome) []Step {
@@ -50,7 +51,7 @@ func (Apps) steps(apps []*yarnclient.App, run func(context.Context, *yarnclient.
 }
 
 // kill reads, asks and reads back until the application has ended. The guard sees it before every request.
-func (a Apps) kill(ctx context.Context, planned *yarnclient.App, guard Guard) Outcome {
+func (a Apps) kill(ctx context.Context, planned *yarnclient.App, guard Guard, hazards *hazards) Outcome {
 	// A request that has gone out is worth reading back even after an interrupt.
 	linger, cancel := context.WithTimeout(context.WithoutCancel(ctx), a.Patience)
 	defer cancel()
@@ -71,6 +72,12 @@ func (a Apps) kill(ctx context.Context, planned *yarnclient.App, guard Guard) Ou
 				return Outcome{Status: Skipped, Message: "spared: " + guard(planned, app)}
 			}
 		default:
+			var danger *yarnclient.App
+			if danger, err = hazards.of(linger, app); danger != nil && !hazards.goesFirst(danger, app) {
+				return Outcome{Status: Skipped, Message: "spared: on Hadoop 3.3 this kill can crash the ResourceManager while " + danger.ID + " waits on an AM limit; kill or start that one first"}
+			} else if danger != nil || err != nil {
+				break
+			}
 			err = a.Client.RequestKill(linger, planned.ID)
 			asked = asked || !refused(err)
 			if err == nil && a.isKilled(linger, planned.ID) {
