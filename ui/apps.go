@@ -50,8 +50,8 @@ type appsScreen struct {
 	list[*appRow]
 	rows      []*appRow
 	showEnded bool
-	// judged is set once causes have arrived; until then the order is not final, and the cursor stays on top.
-	judged      bool
+	// settled is set once causes have arrived or a key is pressed. Until then the cursor stays on top of a changing order.
+	settled     bool
 	askingSpark bool
 	// holders is the panel's line for the current row, which takes a pass over all applications.
 	holders struct {
@@ -93,16 +93,15 @@ func (s *appsScreen) setRows(rows []*appRow) {
 		rows = rows[:first]
 	}
 	s.table.SetRows(rows)
-	if !s.judged {
+	if !s.settled {
 		s.table.Move(-len(rows))
-		s.judged = s.m.snapshot().Holds(yarnclient.PartAsks)
+		s.settled = s.m.snapshot().Holds(yarnclient.PartAsks)
 	}
 }
 
 func (s *appsScreen) onCurrent(open func(*yarnclient.App)) func() {
 	return func() {
 		if row, ok := s.table.Current(); ok {
-			s.judged = true
 			open(row.App)
 		}
 	}

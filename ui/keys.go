@@ -87,7 +87,7 @@ func (m *model) press(pressed tea.KeyMsg) {
 	case m.prompt != nil && pressed.Type != tea.KeyCtrlC:
 		m.prompt.press(m, pressed)
 	default:
-		m.notice.Text = ""
+		m.notice.Text, m.apps.settled = "", m.apps.settled || m.snapshot() != nil
 		dispatch(pressed, slices.Concat(m.top().bindings(), m.globalBindings()))
 	}
 }

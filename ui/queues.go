@@ -82,7 +82,9 @@ func usersOf(q *advisor.QueueUse) string {
 func (s *queuesScreen) bindings() []binding {
 	return s.keys(
 		bind("enter", "its apps", "its applications", s.onRow(func(q *advisor.QueueUse) { s.m.showApps("queue:" + q.Path) })),
-		bind("s", "size", "the Spark executors that fit it", s.onRow(func(q *advisor.QueueUse) { s.m.openQueueSizing(q.Path, yarnclient.Known(q.Partition)) })),
+		bind("s", "size", "the Spark executors that fit it", s.onRow(func(q *advisor.QueueUse) {
+			(&sizingScreen{pager: pager{m: s.m}, queue: q.Path, partition: yarnclient.Known(q.Partition)}).open()
+		})),
 	)
 }
 

@@ -15,37 +15,56 @@ import (
 type sizingScreen struct {
 	pager
 	// app is nil when it is for a queue alone.
-	app     *yarnclient.App
-	result  ops.Sizing
-	err     error
-	loading bool
-	format  int
+	app       *yarnclient.App
+	queue     string
+	partition yarnclient.Maybe[string]
+
+	snapshot *yarnclient.Snapshot
+	result   ops.Sizing
+	err      error
+	loading  bool
+	format   int
 }
 
 func (m *model) openSizing(app *yarnclient.App) {
-	s := m.openQueueSizing(app.Queue, yarnclient.Maybe[string]{})
+	s := &sizingScreen{pager: pager{m: m}, queue: app.Queue}
 	if app.IsSpark() {
 		s.app = app
-		s.load(spark.OnDemand)
 	}
+	s.open()
 }
 
-func (m *model) openQueueSizing(queue string, partition yarnclient.Maybe[string]) *sizingScreen {
-	s := &sizingScreen{pager: pager{m: m}}
-	site, err := sizing.SiteOf(m.snapshot(), queue, "", partition)
-	if s.err = err; err == nil {
-		s.result.Fit = site.Recommend(sizing.Options{})
-	}
-	m.push(s)
-	return s
+// open shows what fits at once, and adds what Spark says when it has answered.
+func (s *sizingScreen) open() {
+	cluster, snapshot, app := s.m.cluster, s.m.snapshot(), s.app
+	s.m.push(s)
+	s.loading = true
+	s.m.background(func(ctx context.Context) func() {
+		var site sizing.Site
+		var err error
+		if !snapshot.Holds(yarnclient.PartNodes) {
+			snapshot, err = cluster.Fresh(ctx, snapshot)
+		}
+		var fit sizing.Fit
+		if err == nil {
+			if site, err = sizing.SiteOf(snapshot, s.queue, "", s.partition); err == nil {
+				fit = site.Recommend(sizing.Options{})
+			}
+		}
+		return func() {
+			if s.loading, s.snapshot, s.result.Fit, s.err = false, snapshot, fit, err; app != nil && snapshot != nil {
+				s.ask(spark.OnDemand)
+			}
+		}
+	})
 }
 
-func (s *sizingScreen) load(urgency spark.Urgency) {
-	cluster, snapshot, app, options := s.m.cluster, s.m.snapshot(), s.app, s.result.Fit.Options
-	if app == nil || s.loading {
+func (s *sizingScreen) ask(urgency spark.Urgency) {
+	cluster, snapshot, app, options := s.m.cluster, s.snapshot, s.app, s.result.Fit.Options
+	if app == nil || snapshot == nil || s.loading {
 		return
 	}
-	if current := snapshot.App(app.ID); current != nil {
+	if current := s.m.snapshot().App(app.ID); current != nil {
 		app = current
 	}
 	s.loading = true
@@ -57,7 +76,7 @@ func (s *sizingScreen) load(urgency spark.Urgency) {
 
 func (s *sizingScreen) adjust(change func(*sizing.Options)) func() {
 	return func() {
-		if options := s.result.Fit.Options; s.err == nil {
+		if options := s.result.Fit.Options; s.err == nil && !s.loading {
 			change(&options)
 			s.result.Fit = s.result.Fit.Site.Recommend(options)
 		}
@@ -76,14 +95,14 @@ func (s *sizingScreen) bindings() []binding {
 		bind("-", "", "share it among one fewer", s.adjust(func(o *sizing.Options) { o.Apps-- })),
 		bind("p", "pyspark", "leave room for Python workers, or not", s.adjust(func(o *sizing.Options) { o.Python = !o.Python })),
 		bind("d", "mode", "client or cluster deploy mode", s.adjust(func(o *sizing.Options) { o.ClusterMode = !o.ClusterMode })),
-		bind("r", "ask again", "ask Spark again, even a driver that timed out", func() { s.load(spark.Again) }),
+		bind("r", "ask again", "ask Spark again, even a driver that timed out", func() { s.ask(spark.Again) }),
 	)
 }
 
 func (*sizingScreen) refresh() {}
 
 func (s *sizingScreen) view(width, height int) []draw.Line {
-	fit, title := s.result.Fit, "Sizing for "+s.result.Fit.Site.Queue
+	fit, title := s.result.Fit, "Sizing for "+s.queue
 	if s.app != nil {
 		title = "Sizing of " + s.app.Name
 	}
@@ -93,7 +112,10 @@ func (s *sizingScreen) view(width, height int) []draw.Line {
 	}
 	return s.draw(title, width, height, func(page *draw.Page) {
 		if s.loading {
-			page.Add(draw.Faint.Of("Asking Spark…"))
+			page.Add(draw.Faint.Of("Asking…"))
+		}
+		if s.snapshot == nil && s.err == nil {
+			return
 		}
 		if s.err != nil {
 			page.Wrap(draw.Plain.Of(""), draw.Warn.Of(s.err.Error()))

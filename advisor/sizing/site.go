@@ -4,7 +4,6 @@ package sizing
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -62,7 +61,7 @@ func NewSites(s *yarnclient.Snapshot) *Sites {
 func (all *Sites) Site(queueName, user string, partition yarnclient.Maybe[string]) (Site, error) {
 	s := all.snapshot
 	if !s.Holds(yarnclient.PartNodes) {
-		return Site{}, fmt.Errorf("the nodes are unknown: %w", cmp.Or(s.Missing[yarnclient.PartNodes], errors.ErrUnsupported))
+		return Site{}, fmt.Errorf("the nodes are unknown: %w", s.Missing[yarnclient.PartNodes])
 	}
 	site := Site{
 		Step: s.Step(), Minimum: s.Settings.MinAllocation, Maximum: s.Settings.MaxAllocation,
@@ -71,7 +70,7 @@ func (all *Sites) Site(queueName, user string, partition yarnclient.Maybe[string
 	name := partition.Value
 	if queueName != "" {
 		if s.Scheduler == nil {
-			return site, fmt.Errorf("the queues are unknown: %w", cmp.Or(s.Missing[yarnclient.PartQueues], errors.ErrUnsupported))
+			return site, fmt.Errorf("the queues are unknown: %w", s.Missing[yarnclient.PartQueues])
 		}
 		queue, err := s.Scheduler.Find(queueName)
 		if err != nil {

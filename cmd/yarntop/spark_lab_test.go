@@ -189,7 +189,7 @@ func TestRealSparkServices(t *testing.T) {
 		start := s.open("thrift", "start", "--yes", "--ambari", web.URL)
 		<-orders
 		server, id = s.ThriftServer("--num-executors", "1")
-		start.See("started; ", "is running")
+		start.See("started; " + id)
 		s.await(id, "to get its executor", func(app listedApp) bool { return *app.Containers == 2 })
 		lab.Await(t, "its host to be known", func() bool {
 			return strings.Contains(s.expect(0, "thrift list --ambari "+web.URL), "localhost\tstarted\t3072\t"+id)
@@ -199,7 +199,7 @@ func TestRealSparkServices(t *testing.T) {
 		if err := server.Signal(syscall.SIGTERM); err != nil {
 			t.Fatal(err)
 		}
-		stop.See("stopped; ", "has ended")
+		stop.See("stopped; " + id)
 		s.expect(0, "status", " 0/48 GiB")
 	})
 }

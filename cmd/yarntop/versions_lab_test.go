@@ -67,7 +67,7 @@ func TestRealStuckApplicationStartsOnceItsBlockerIsKilledByKeys(t *testing.T) {
 	if state := o.app(rm.IDs["notebook"]).State; state != "RUNNING" {
 		t.Fatalf("Enter alone left it %s", state)
 	}
-	screen.Type("K").See("y goes ahead").Type("y").See("✓ killed").Type("\r").Lose("✓ killed")
+	screen.Type("K").See("y goes ahead").Type("y").See("✓ killed", "enter closes").Type("\r").Lose("✓ killed")
 	screen.Type("\x1b").See("2 running").Lose("waits")
 	if state := o.app(rm.IDs["stuck"]).State; state != "RUNNING" {
 		t.Errorf("the stuck application is %s", state)

@@ -49,7 +49,9 @@ func (p *program) onApps(use, short string, run func(context.Context, *change, [
 		})
 	})
 	command.Args = func(command *cobra.Command, names []string) error {
-		switch {
+		switch err := refuseEmptyFlags(command); {
+		case err != nil:
+			return err
 		case len(names) == 0 && !filter.given():
 			return fmt.Errorf("%s needs application ids or a filter, such as --user etl --state ACCEPTED", command.Name())
 		case len(names) > 0 && filter.given():
