@@ -22,6 +22,10 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	// CI points this at an installed one.
+	if binary = os.Getenv("YARNTOP_BINARY"); binary != "" {
+		os.Exit(m.Run())
+	}
 	folder, err := os.MkdirTemp("", "yarntop-test-")
 	if err != nil {
 		panic(err)

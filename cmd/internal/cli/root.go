@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -82,6 +84,19 @@ func Run(ctx context.Context, arguments []string, system System) int {
 
 // Command is the tree of commands, for generating documentation.
 func Command() *cobra.Command { return (&program{}).rootCommand() }
+
+// Commands yields all that are below a command, each before its own.
+func Commands(parent *cobra.Command) iter.Seq[*cobra.Command] {
+	return func(yield func(*cobra.Command) bool) {
+		for _, command := range parent.Commands() {
+			for _, member := range slices.AppendSeq([]*cobra.Command{command}, Commands(command)) {
+				if !yield(member) {
+					return
+				}
+			}
+		}
+	}
+}
 
 func (p *program) rootCommand() *cobra.Command {
 	root := &cobra.Command{
