@@ -93,9 +93,10 @@ func (d *dialog) press(pressed tea.KeyMsg) {
 			d.interrupt()
 		}
 	case over:
-		if name == "ctrl+c" {
+		switch name {
+		case "ctrl+c":
 			d.m.quit()
-		} else if name == "enter" || name == "esc" || name == "q" {
+		case "enter", "esc", "q":
 			d.dismiss()
 		}
 	}
@@ -108,8 +109,10 @@ func (d *dialog) answer(pressed tea.KeyMsg) {
 		d.cancel() // What cannot be read cannot be confirmed.
 	case phrase == "" && name == "y", phrase != "" && name == "enter" && d.typed == phrase:
 		d.start()
-	case name == "enter" || name == "esc" || name == "ctrl+c" || phrase == "" && (name == "n" || name == "q"):
+	case name == "enter" || name == "esc" || name == "ctrl+c":
 		d.cancel()
+	case phrase == "" && (pressed.Type == tea.KeyRunes || pressed.Type == tea.KeySpace):
+		d.cancel() // Otherwise a word that was typed blind, with a K and later a y in it, would kill.
 	case name == "backspace":
 		d.typed = d.typed[:max(0, len(d.typed)-1)]
 	case phrase != "" && len(name) == 1 && len(d.typed) < 20:
@@ -126,7 +129,7 @@ func (d *dialog) dismiss() {
 	d.close()
 	cluster := d.m.cluster
 	if refused := ops.RefusedOverHTTP(d.plan, d.outcomes); len(refused) > 0 && cluster.StockKill != nil {
-		d.m.confirm(cluster.StockKillPlan(refused))
+		d.m.confirm(cluster.StockKillPlan(d.plan, refused))
 	} else if d.next != nil && len(d.outcomes) > 0 && d.outcomes[0].Reached() {
 		d.next()
 	}
@@ -203,7 +206,7 @@ func (d *dialog) view(width, height int) []draw.Line {
 		for _, note := range d.plan.Notes {
 			below.Item(draw.Plain.Of(""), note)
 		}
-		keys = draw.Line{draw.Key.Of("y"), draw.Plain.Of(" goes ahead · enter or esc cancels")}
+		keys = draw.Line{draw.Key.Of("y"), draw.Plain.Of(" goes ahead · enter, esc or any other letter cancels")}
 		if d.plan.Phrase != "" {
 			keys = draw.Line{draw.Plain.Of("Type "), draw.Key.Of(d.plan.Phrase), draw.Plain.Of(" and enter to go ahead; esc cancels: " + d.typed), draw.Selected.Of(" ")}
 		}
@@ -227,7 +230,7 @@ func (d *dialog) view(width, height int) []draw.Line {
 		remark = draw.Line{draw.Warn.Of(fmt.Sprintf("%d more lines: scroll with ↑ ↓", len(list)-room))}
 		list = list[d.offset : d.offset+room]
 	}
-	where := draw.Line{draw.Plain.Of("On "), draw.Bold.Of(d.m.cluster.Name), draw.Plain.Of(" as " + d.m.cluster.Runner.ActingAs())}
+	where := draw.Line{draw.Plain.Of("On "), draw.Bold.Of(d.m.cluster.Name), draw.Plain.Of(" as " + d.m.cluster.Runner.As(d.plan))}
 	body := slices.Concat([]draw.Line{where}, list, fixed, []draw.Line{keys})
 	title, frame := d.plan.Title, draw.Accent
 	if d.phase == asking {

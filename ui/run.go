@@ -4,6 +4,7 @@ package ui
 import (
 	"context"
 	"io"
+	"runtime/debug"
 
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -27,6 +28,8 @@ type Options struct {
 // Run shows the screen until the user quits or the context ends. It returns the outcome of a change
 // that was still under way, to be printed once the terminal is restored.
 func Run(ctx context.Context, cluster *ops.Cluster, options Options) ([]draw.Line, error) {
+	// The screen stays open for days on a head node, where memory is dearer than the collector's time.
+	defer debug.SetGCPercent(debug.SetGCPercent(50))
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var program *tea.Program

@@ -198,6 +198,7 @@ func (s *servicesScreen) askPassword() {
 		if password != "" {
 			login.SetPassword(password)
 			s.ambari.err, s.livy.err = nil, nil
+			s.m.poller.Refresh() // Behind a gateway, the ResourceManager has the same login.
 			s.hurry()
 		}
 	}})

@@ -89,7 +89,7 @@ func (s *tuningScreen) change(plan func(context.Context, *ops.Cluster) (action.P
 	s.m.prepare("Ambari", plan).next = func() {
 		s.load(apps)
 		s.m.prepare("Restart", func(ctx context.Context, cluster *ops.Cluster) (action.Plan, error) {
-			return cluster.RestartPlan(ctx, s.subject, service)
+			return cluster.RestartPlan(ctx, s.subject, service, false)
 		})
 	}
 }

@@ -173,6 +173,10 @@ func TestABulkKillNeedsItsCountAndTakesOnlyListedMarks(t *testing.T) {
 	}
 }
 
+func TestAWordTypedBlindKillsNothing(t *testing.T) {
+	open(t, demo.NewStory().Handler()).see(judged).press("K").see("Kill 1 application?").press("a").see("Cancelled", "!!Kill 1")
+}
+
 func TestReadOnlySaysWhy(t *testing.T) {
 	open(t, demo.NewStory().Handler(), func(_ *user, c *ops.Cluster) { c.Runner.ReadOnly = true }).see("READ-ONLY", "nightly-etl").press("K").see("nothing can be changed")
 }
@@ -192,7 +196,15 @@ func TestAnIdleNotebookIsTheFirstThingToEnd(t *testing.T) {
 	story.Submit(demo.App{Name: "late", User: "bi", Queue: "etl", AM: 4096, Age: time.Hour})
 	u := open(t, story.Handler())
 	u.update(tea.WindowSizeMsg{Width: 160, Height: 50})
-	u.see("idle 2h").press("/late enter enter").see("[i] Stop the idle notebook forgotten").press("i").see("Stop 1 Livy session?").press("y").see("✓ stopped")
+	u.see("idle 2h").press("/late enter enter").see("[i] Stop the idle notebook forgotten")
+	setState := func(state string) {
+		story.Livy.Lock()
+		defer story.Livy.Unlock()
+		story.Livy.Sessions[0].State = state
+	}
+	u.press("i").see("Stop 1 Livy session?", "idle application_").press("esc")
+	setState("busy")
+	u.press("i").see("no longer idle")
 }
 
 func TestServices(t *testing.T) {

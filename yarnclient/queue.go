@@ -114,16 +114,24 @@ func (s *Scheduler) WireName(queue *Queue) string {
 // Endangers names an application that makes killing another unsafe, or is nil. Hadoop 3.3 miscounts a user's applications
 // when one that max-parallel-apps holds is killed. If an AM limit holds another of theirs in that queue, the RM can then exit.
 func (s *Scheduler) Endangers(victim *App, live []*App) *App {
-	if !s.HidesAppLimits || len(s.Root.Children) == 0 || !s.Root.Children[0].MaxAllocation.Known || !victim.MayBeCapped() {
+	if !s.Miscounts() || !victim.MayBeCapped() {
 		return nil
 	}
 	for _, other := range live {
-		if other.User == victim.User && s.Queue(other.Queue) == s.Queue(victim.Queue) && strings.Contains(other.Diagnostics, "is not yet activated") {
+		if other.User == victim.User && s.Queue(other.Queue) == s.Queue(victim.Queue) && other.NotActivated() {
 			return other
 		}
 	}
 	return nil
 }
+
+// Miscounts reports whether this is the Capacity Scheduler of Hadoop 3.3, with the fault that Endangers describes.
+func (s *Scheduler) Miscounts() bool {
+	return s.HidesAppLimits && len(s.Root.Children) > 0 && s.Root.Children[0].MaxAllocation.Known
+}
+
+// NotActivated reports whether the Capacity Scheduler says that an AM limit holds the application.
+func (a *App) NotActivated() bool { return strings.Contains(a.Diagnostics, "is not yet activated") }
 
 // Queues yields every queue, each before its children.
 func (s *Scheduler) Queues() iter.Seq[*Queue] {

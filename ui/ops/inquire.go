@@ -115,7 +115,7 @@ func (c *Cluster) RemedyPlan(ctx context.Context, s *yarnclient.Snapshot, app *y
 	case advisor.Move:
 		return c.MovePlan(s, []*yarnclient.App{app}, remedy.Queue, action.SpareIfStarted)
 	case advisor.StopSessions:
-		plan, err = c.StopSessionsPlan(ctx, s, remedy.Apps)
+		plan, err = c.stopSessionsPlan(ctx, s, remedy.Apps, true)
 	case advisor.Kill:
 		plan = c.Actions.Kill(targets, action.SpareIfStarted)
 		plan.Notes = c.KillNotes(ctx, s, targets)
@@ -126,8 +126,8 @@ func (c *Cluster) RemedyPlan(ctx context.Context, s *yarnclient.Snapshot, app *y
 }
 
 // StockKillPlan hands confirmed kills to `yarn application -kill`, and reads each back.
-func (c *Cluster) StockKillPlan(apps []*yarnclient.App) action.Plan {
-	return c.Actions.KillBy(apps, c.StockKill)
+func (c *Cluster) StockKillPlan(refused action.Plan, apps []*yarnclient.App) action.Plan {
+	return c.Actions.KillBy(refused, apps, c.StockKill)
 }
 
 // RefusedOverHTTP lists the targets of a plan that only `yarn application -kill` can kill.

@@ -175,11 +175,19 @@ func (c *Cluster) LookForIdleNotebooks(ctx context.Context, s *yarnclient.Snapsh
 }
 
 func (c *Cluster) serviceActions() action.Services {
-	return action.Services{Ambari: c.Services.Ambari, Apps: c.Actions}
+	actions := action.Services{Ambari: c.Services.Ambari, Apps: c.Actions}
+	if login := c.Services.AmbariLogin; login != nil {
+		actions.AmbariUser = login.User
+	}
+	return actions
 }
 
 // StopSessionsPlan plans to end Livy sessions, named as livy.Find takes them.
 func (c *Cluster) StopSessionsPlan(ctx context.Context, s *yarnclient.Snapshot, names []string) (action.Plan, error) {
+	return c.stopSessionsPlan(ctx, s, names, false)
+}
+
+func (c *Cluster) stopSessionsPlan(ctx context.Context, s *yarnclient.Snapshot, names []string, pickedAsIdle bool) (action.Plan, error) {
 	sessions, err := c.Sessions(ctx)
 	if err != nil {
 		return action.Plan{}, err
@@ -191,6 +199,9 @@ func (c *Cluster) StopSessionsPlan(ctx context.Context, s *yarnclient.Snapshot, 
 		session, err := livy.Find(sessions, name)
 		if err != nil {
 			return action.Plan{}, err
+		}
+		if pickedAsIdle && (session.State != "idle" || c.IdleFor(session.AppID) == 0) {
+			return action.Plan{}, fmt.Errorf("%s is no longer idle; ask again why the application waits", session.ID())
 		}
 		if seen[session.ID()] {
 			continue

@@ -60,6 +60,9 @@ func StepLine(step action.Step, width int) draw.Line {
 	if held := step.App.Usage.Value.Held.MB; held > 0 {
 		rest += "  " + units.Memory(held)
 	}
+	if step.Target != step.App.ID {
+		rest += "  " + step.Description
+	}
 	room := max(12, width-draw.Width(step.Target+rest)-2)
 	return append(line, draw.Bold.Of(draw.Cut(step.App.Name, room)), draw.Plain.Of(rest))
 }

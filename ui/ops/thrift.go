@@ -112,7 +112,7 @@ func (c *Cluster) ordersPlan(ctx context.Context, command ambari.Command, all, t
 	}
 	live, err := c.RM.Apps(ctx, yarnclient.AppQuery{States: yarnclient.LiveStates})
 	if err != nil {
-		return action.Plan{}, err
+		return action.Plan{}, fmt.Errorf("without the ResourceManager the result cannot be checked, so use Ambari's own pages: %w", err)
 	}
 	everyServer := ambari.Select(all, ambari.Component.IsThrift)
 	thrift := c.ThriftApps(ctx, live, everyServer)

@@ -253,8 +253,8 @@ func (c *Cluster) UndoPlan(ctx context.Context, subject Subject, service string)
 }
 
 // RestartPlan plans the restarts that put a change to a subject into effect. It has no steps when none is needed,
-// and never one for a component that is stopped or in maintenance mode.
-func (c *Cluster) RestartPlan(ctx context.Context, subject Subject, service string) (action.Plan, error) {
+// and never one for a component that is stopped or in maintenance mode. With onlyStale it is for a change made earlier.
+func (c *Cluster) RestartPlan(ctx context.Context, subject Subject, service string, onlyStale bool) (action.Plan, error) {
 	components, err := c.Services.Components(ctx)
 	if err != nil {
 		return action.Plan{}, err
@@ -262,10 +262,13 @@ func (c *Cluster) RestartPlan(ctx context.Context, subject Subject, service stri
 	affected := ambari.Select(components, func(c ambari.Component) bool {
 		// Saving marks the whole service as stale, but the History Server reads none of these keys.
 		reads := c.IsThrift() || subject == Defaults && !c.IsHistory()
-		return c.Service == service && reads && !c.InMaintenance() && (c.State == ambari.Started || c.IsClient() && c.State == ambari.Stopped)
+		return c.Service == service && reads && (c.Stale || !onlyStale) && !c.InMaintenance() && (c.State == ambari.Started || c.IsClient() && c.State == ambari.Stopped)
 	})
 	plan, err := c.ordersPlan(ctx, ambari.Restart, components, affected, true)
 	plan.Title, plan.Phrase = "Restart "+units.Count(len(affected), "component")+" to apply it", "restart"
+	if slices.ContainsFunc(affected, ambari.Component.IsLivy) {
+		plan.Notes = append(plan.Notes, "Restarting Livy ends its notebook sessions, unless it is set up to recover them.")
+	}
 	return plan, err
 }
 

@@ -3,6 +3,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strconv"
@@ -31,6 +32,12 @@ type Plan struct {
 	Phrase string
 	// InOrder runs the steps one after another, and stops at the first that fails.
 	InOrder bool
+	// Login is set when the change is made under another name than the one that the ResourceManager knows.
+	Login string
+
+	guard Guard
+	// together marks steps that the first one carries out for all, so that an interrupt must not leave any unread.
+	together bool
 }
 
 // Step is the change to one target.
@@ -84,6 +91,9 @@ type Runner struct {
 	Log      *Log // nil keeps none
 }
 
+// As names the user that a plan is carried out as.
+func (r Runner) As(plan Plan) string { return cmp.Or(plan.Login, r.ActingAs()) }
+
 // Run carries out a plan and returns each step's outcome. It calls report, one call at a time, as steps go on and end.
 // Once the context ends no new step starts. The error is about the log alone: a full disk must not stop a kill.
 func (r Runner) Run(ctx context.Context, plan Plan, report func(step int, outcome Outcome)) ([]Outcome, error) {
@@ -113,7 +123,7 @@ func (r Runner) Run(ctx context.Context, plan Plan, report func(step int, outcom
 		group.Go(func() error {
 			var outcome Outcome
 			switch {
-			case ctx.Err() != nil:
+			case ctx.Err() != nil && !plan.together:
 				outcome = Failure(context.Canceled)
 			case halted.Load():
 				outcome = Outcome{Status: NotAttempted, Message: "not attempted: an earlier step did not succeed"}

@@ -38,8 +38,10 @@ type Apps struct {
 
 // Kill plans to kill applications. The guard may be nil.
 func (a Apps) Kill(apps []*yarnclient.App, guard Guard) Plan {
-	hazards := &hazards{client: a.Client, targets: apps}
-	return appsPlan("kill", "Kill", a.steps(apps, func(ctx context.Context, app *yarnclient.App) Outcome { return a.kill(ctx, app, guard, hazards) }))
+	hazards := &hazards{client: a.Client, targets: apps, waiting: map[string]waitingApps{}}
+	plan := appsPlan("kill", "Kill", a.steps(apps, func(ctx context.Context, app *yarnclient.App) Outcome { return a.kill(ctx, app, guard, hazards) }))
+	plan.guard = guard
+	return plan
 }
 
 func (Apps) steps(apps []*yarnclient.App, run func(context.Context, *yarnclient.App) Outcome) []Step {
@@ -74,7 +76,7 @@ func (a Apps) kill(ctx context.Context, planned *yarnclient.App, guard Guard, ha
 		default:
 			var danger *yarnclient.App
 			if danger, err = hazards.of(linger, app); danger != nil && !hazards.goesFirst(danger, app) {
-				return Outcome{Status: Skipped, Message: "spared: on Hadoop 3.3 this kill can crash the ResourceManager while " + danger.ID + " waits on an AM limit; kill or start that one first"}
+				return sparedFor(danger)
 			} else if danger != nil || err != nil {
 				break
 			}
@@ -142,26 +144,57 @@ func (a Apps) explainRefusal(err error, verb string, app *yarnclient.App) error 
 	return err
 }
 
-// KillBy plans kills that one run of another program carries out. Each is still read back from the RM.
-func (a Apps) KillBy(apps []*yarnclient.App, program func(ctx context.Context, ids []string) error) Plan {
+// KillBy plans kills that one run of another program carries out, for some targets of a plan that was refused.
+// Each is looked at again beforehand, and read back from the RM.
+func (a Apps) KillBy(refused Plan, apps []*yarnclient.App, program func(ctx context.Context, ids []string) error) Plan {
 	var once sync.Once
 	var failure error
+	leftOut, hazards := map[string]Outcome{}, &hazards{client: a.Client}
 	plan := appsPlan("kill", "Kill", a.steps(apps, func(ctx context.Context, app *yarnclient.App) Outcome {
 		once.Do(func() {
 			var ids []string
 			for _, app := range apps {
-				ids = append(ids, app.ID)
+				if outcome, spared := a.spare(ctx, app, refused.guard, hazards); spared {
+					leftOut[app.ID] = outcome
+				} else {
+					ids = append(ids, app.ID)
+				}
 			}
-			failure = program(ctx, ids)
+			if len(ids) > 0 {
+				failure = program(ctx, ids)
+			}
 		})
+		if outcome, spared := leftOut[app.ID]; spared {
+			return outcome
+		}
 		now, err := a.Client.App(context.WithoutCancel(ctx), app.ID)
 		if err == nil && now.State.Ended() {
 			return killOutcome(now.Outcome(), now.State, true)
 		}
-		return gaveUp(failure == nil || err != nil, cmp.Or(failure, err))
+		return gaveUp(failure == nil || err != nil || ctx.Err() != nil, cmp.Or(failure, err))
 	}))
-	plan.Title += " with `yarn application -kill`"
+	plan.Title, plan.together = plan.Title+" with `yarn application -kill`", true
 	return plan
+}
+
+// spare reports whether a target must not be handed to another program after all, and why.
+func (a Apps) spare(ctx context.Context, planned *yarnclient.App, guard Guard, hazards *hazards) (Outcome, bool) {
+	app, err := a.Client.App(ctx, planned.ID)
+	switch {
+	case err != nil:
+		return Failure(err), true
+	case app.State.Ended():
+		return killOutcome(app.Outcome(), app.State, false), true
+	case guard != nil && guard(planned, app) != "":
+		return Outcome{Status: Skipped, Message: "spared: " + guard(planned, app)}, true
+	}
+	switch danger, err := hazards.of(ctx, app); {
+	case err != nil:
+		return Failure(err), true
+	case danger != nil:
+		return sparedFor(danger), true
+	}
+	return Outcome{}, false
 }
 
 // UntilServed makes a plan a remedy for an application: its steps go in order, and end early once they are not needed.

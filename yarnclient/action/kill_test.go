@@ -119,6 +119,24 @@ func TestARemedyStopsOnceItHasWorked(t *testing.T) {
 	}
 }
 
+func TestAnotherProgramGetsOnlyWhatStillWaits(t *testing.T) {
+	story := demo.NewStory()
+	actions, _ := actionsOn(t, story.Handler(), time.Minute)
+	s, _ := actions.Client.Fetch(t.Context(), yarnclient.PartApps, nil)
+	starts, waits := s.App(story.IDs["nightly-etl"]), s.App(story.IDs["feature-backfill"])
+	story.End(story.IDs["clickstream-ingest"], "FINISHED")
+	targets := []*yarnclient.App{starts, waits}
+	outcomes := run(t.Context(), actions.KillBy(actions.Kill(targets, SpareIfStarted), targets, func(_ context.Context, ids []string) error {
+		for _, id := range ids {
+			story.End(id, "KILLED")
+		}
+		return nil
+	}))
+	if outcomes[0].Status != Skipped || outcomes[1].Status != Done || story.State(starts.ID) != "RUNNING" {
+		t.Errorf("got %+v", outcomes)
+	}
+}
+
 // faulty passes requests on, or not, and spoils replies in every way that a network or a proxy can.
 func faulty(next http.Handler, seed uint64) http.Handler {
 	var lock sync.Mutex

@@ -38,7 +38,7 @@ func (l *Log) append(runner Runner, plan Plan, step Step, outcome Outcome) error
 		return nil
 	}
 	entry := Entry{
-		Version: LogVersion, Time: time.Now().UTC(), Cluster: runner.Cluster, As: runner.ActingAs(), Action: plan.Verb,
+		Version: LogVersion, Time: time.Now().UTC(), Cluster: runner.Cluster, As: runner.As(plan), Action: plan.Verb,
 		Target: step.Target, Detail: step.Description, Status: outcome.Status, Message: outcome.Message,
 	}
 	if step.App != nil {

@@ -2,10 +2,12 @@ package action
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/yarntop/yarntop/yarnclient"
+	"github.com/yarntop/yarntop/yarnclient/transport"
 )
 
 // Move plans to move applications to a leaf queue that the caller has checked. The guard may be nil.
@@ -29,6 +31,8 @@ func (a Apps) Move(apps []*yarnclient.App, scheduler *yarnclient.Scheduler, to *
 		switch {
 		case err == nil && scheduler.Queue(app.Queue) == to:
 			return Outcome{Status: Done, Message: "moved to " + to.Path}
+		case err == nil && errors.As(refusal, new(*transport.ConnectionError)):
+			return Outcome{Unconfirmed, fmt.Sprintf("not confirmed: %v; so far it is still in %s", refusal, app.Queue), refusal}
 		case refusal != nil && (err == nil || refused(refusal)):
 			return Failure(fmt.Errorf("not moved: %w", a.explainRefusal(refusal, "move", planned)))
 		case err != nil:

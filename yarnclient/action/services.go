@@ -17,8 +17,9 @@ import (
 
 // Services makes the plans that go through Ambari and Livy.
 type Services struct {
-	Ambari *ambari.Client
-	Apps   Apps
+	Ambari     *ambari.Client
+	AmbariUser string
+	Apps       Apps
 }
 
 // ThriftApps are the Thrift Servers' applications in YARN, and the head node of each where that is known.
@@ -35,7 +36,7 @@ func (t ThriftApps) On(host string) []*yarnclient.App {
 // Order plans a command for components. With onlyRunning, it leaves alone any that is not running when its turn comes.
 func (s Services) Order(command ambari.Command, components []ambari.Component, thrift ThriftApps, onlyRunning bool) Plan {
 	watch := &thriftWatch{ThriftApps: thrift, apps: s.Apps}
-	plan := Plan{Verb: string(command)}
+	plan := Plan{Verb: string(command), Login: s.AmbariUser}
 	for _, component := range components {
 		plan.Steps = append(plan.Steps, Step{
 			Target: component.Name + "@" + component.Host, Description: "now " + component.Condition(),
@@ -155,7 +156,7 @@ func (s Services) Reconfigure(service string, edits []ambari.Edit) Plan {
 	for _, edit := range edits {
 		types = append(types, edit.To.Type)
 	}
-	return Plan{Verb: "reconfigure", Title: "Change the configuration of " + service, Notes: diff, Steps: []Step{{
+	return Plan{Verb: "reconfigure", Title: "Change the configuration of " + service, Notes: diff, Login: s.AmbariUser, Steps: []Step{{
 		Target: service, Description: strings.Join(types, ", "),
 		Run: func(ctx context.Context, _ func(string)) Outcome {
 			switch err := s.Ambari.Save(ctx, edits); {
@@ -201,14 +202,17 @@ func (s Services) stopSession(ctx context.Context, client *livy.Client, planned 
 	case planned.State == "idle" && now.State == "busy":
 		return Outcome{Status: Skipped, Message: "spared: it has begun to run a cell since the plan was made"}
 	}
-	if err := client.Delete(ctx, now); refused(err) {
-		return Failure(err)
+	deleteErr := client.Delete(ctx, now)
+	if refused(deleteErr) {
+		return Failure(deleteErr)
 	}
 	ctx, cancel := context.WithTimeout(ctx, s.Apps.Patience)
 	defer cancel()
 	for problem := ""; ; {
 		if _, listed, err := find(ctx); err != nil || listed {
-			problem = "Livy has not dropped it"
+			if problem = "Livy has not dropped it"; deleteErr != nil {
+				problem += " (" + deleteErr.Error() + ")"
+			}
 		} else if now.AppID == "" {
 			return Outcome{Status: Done, Message: "stopped; it had no application in YARN"}
 		} else if state, err := s.Apps.Client.AppState(ctx, now.AppID); state.Ended() || errors.Is(err, yarnclient.ErrUnknownApp) {

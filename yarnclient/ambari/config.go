@@ -1,6 +1,7 @@
 package ambari
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/yarntop/yarntop/yarnclient/transport"
 )
 
 // Config is one version of one configuration type. It can hold secrets, so only changed keys are ever shown.
@@ -99,14 +102,17 @@ func (e Edit) Diff() []string {
 	maps.Copy(all, e.From.Properties)
 	maps.Copy(all, e.To.Properties)
 	show := func(properties map[string]string, key string) string {
-		if value, set := properties[key]; set {
+		if value, set := properties[key]; set && key == ThriftOptionsKey {
+			return "--driver-memory " + cmp.Or(DriverMemory(value), "not set") // The other options can hold secrets.
+		} else if set {
 			return strconv.Quote(value)
 		}
 		return "(not set)"
 	}
 	var lines []string
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		if before, after := show(e.From.Properties, key), show(e.To.Properties, key); before != after && !(strings.HasPrefix(before, `"SECRET:`) && strings.HasPrefix(after, `"SECRET:`)) {
+		before, after := show(e.From.Properties, key), show(e.To.Properties, key)
+		if masked := strings.HasPrefix(before, `"SECRET:`) && strings.HasPrefix(after, `"SECRET:`); before != after && !masked {
 			lines = append(lines, fmt.Sprintf("%s: %s  %s → %s", e.To.Type, key, before, after))
 		}
 	}
@@ -128,12 +134,22 @@ func (c *Client) Undo(ctx context.Context, subject string, types []string, at ti
 	var edits []Edit
 	for _, name := range types {
 		match := ourTag.FindStringSubmatch(tags[name])
-		if match == nil || match[1] != latest {
+		savedByOthers := match == nil && !strings.HasPrefix(tags[name], "undo")
+		if latest == "" || tags[name] == "" || !savedByOthers && (match == nil || match[1] != latest) {
 			continue
 		}
 		all, err := c.versions(ctx, name, "")
 		if err != nil {
 			return nil, err
+		}
+		if savedByOthers {
+			if slices.ContainsFunc(all, func(config Config) bool {
+				ours := ourTag.FindStringSubmatch(config.Tag)
+				return ours != nil && ours[2] == subject && ours[1] >= latest
+			}) {
+				return nil, fmt.Errorf("someone has saved %s since the last change by yarntop, so that cannot be undone whole; use Ambari's configuration history", name)
+			}
+			continue
 		}
 		earlier := slices.IndexFunc(all, func(config Config) bool { return strconv.FormatInt(config.Version, 10) == match[3] })
 		if earlier < 0 {
@@ -180,12 +196,14 @@ func (c *Client) Save(ctx context.Context, edits []Edit) error {
 		}
 		body.Cluster.Desired = append(body.Cluster.Desired, edit.To)
 	}
-	refusal := c.call(ctx, http.MethodPut, "", body, new(struct{}))
+	refusal := c.call(context.WithoutCancel(ctx), http.MethodPut, "", body, new(struct{}))
 	if tags, err = c.Tags(context.WithoutCancel(ctx)); err != nil {
 		return fmt.Errorf("%w: %w", ErrNotReadBack, err)
 	}
 	for _, edit := range edits {
-		if tags[edit.To.Type] != edit.To.Tag && refusal != nil {
+		if tags[edit.To.Type] != edit.To.Tag && (errors.As(refusal, new(*transport.ConnectionError)) || transport.Status(refusal) == http.StatusGatewayTimeout) {
+			return fmt.Errorf("%w, and may yet take effect: %w", ErrNotReadBack, refusal)
+		} else if tags[edit.To.Type] != edit.To.Tag && refusal != nil {
 			return refusal
 		} else if tags[edit.To.Type] != edit.To.Tag {
 			return fmt.Errorf("%s is at version tag %s, not ours: someone else saved at the same moment", edit.To.Type, tags[edit.To.Type])

@@ -70,7 +70,7 @@ func (c *change) finish(err error) error {
 
 func (c *change) show(plan action.Plan) {
 	page := draw.NewPage(c.err.Width)
-	page.Add(draw.Bold.Of(fmt.Sprintf("%s, on %s as %s:", plan.Title, c.cluster.Name, c.cluster.Runner.ActingAs())))
+	page.Add(draw.Bold.Of(fmt.Sprintf("%s, on %s as %s:", plan.Title, c.cluster.Name, c.cluster.Runner.As(plan))))
 	for _, step := range plan.Steps {
 		page.Add(append(draw.Line{draw.Plain.Of("  ")}, ops.StepLine(step, c.err.Width-2)...)...)
 	}

@@ -159,7 +159,7 @@ func TestBadInputGetsOneLine(t *testing.T) {
 	b := newBench(t)
 	for line, want := range map[string]string{
 		"kill --yes": "needs application ids or a filter", "kill --yes --user ''": "--user is empty", "kill --yes --user etl, --state RUNNING": "--user is empty",
-		"kill --yes 32 --user ml": "not both", "apps --rm ''": "--rm is empty", "apps --state RUNING": "not a state", "apps --older-than 5": "like 90s",
+		"kill --yes 32 --user ml": "not both", "apps --rm ''": "--rm is empty", "apps --state RUNNNG": "not a state", "apps --older-than 5": "like 90s",
 		"apps --queue nope": "there is no queue", "why 99": "no application has the number", "why banana": "neither", "aps": "did you mean apps",
 		"apps --interval 1ms": "at least 500ms", "status --high 99": "in that order", "apps --demo --rm x": "exclude each other", "": "needs a terminal",
 		"apps --ca-cert /dev/null": "no PEM certificate", "apps --replay /dev/null": "not a file", "apps --keytab k": "go together", "thrift": "needs one of",

@@ -83,7 +83,7 @@ func (p *program) killCommand() *cobra.Command {
 		}
 		others := slices.DeleteFunc(slices.Clone(c.results), func(r result) bool { return slices.Contains(advisor.IDs(refused), r.Target) })
 		before := len(c.results)
-		if _, err = c.carryOut(ctx, c.cluster.StockKillPlan(refused)); err == nil {
+		if _, err = c.carryOut(ctx, c.cluster.StockKillPlan(plan, refused)); err == nil {
 			c.results = append(others, c.results[before:]...)
 		}
 		return err

@@ -103,6 +103,21 @@ func TestTuningKeepsAllElseAndCanBeUndone(t *testing.T) {
 	b.expect(1, "thrift undo --yes", "nothing to undo")
 }
 
+func TestAChangeThatWasPartlySavedOverIsNotHalfUndone(t *testing.T) {
+	b := withAmbari(t)
+	b.expect(0, "thrift tune --yes --max-executors 8 --driver-memory 6g", "--driver-memory not set → --driver-memory 6g")
+	theirs := b.Ambari.Desired("spark2-env")
+	theirs.Tag = "version1799000000000"
+	b.Ambari.Save(theirs)
+	b.expect(1, "thrift undo --yes", "someone has saved spark2-env")
+}
+
+func TestAScriptThatRunsAgainRestartsNothing(t *testing.T) {
+	b := withAmbari(t)
+	b.expect(0, "thrift tune --yes --max-executors 8 --restart", "restarted")
+	b.expect(0, "thrift tune --yes --max-executors 8 --restart", "nothing needs a restart")
+}
+
 func TestDefaults(t *testing.T) {
 	b := withAmbari(t)
 	const defaults = "spark2-defaults"

@@ -85,7 +85,7 @@ func (p *program) tuneCommand(subject ops.Subject, use, short string, settings .
 			if !restart {
 				return nil
 			}
-			return c.restart(ctx, subject, tuning.Service, true)
+			return c.restart(ctx, subject, tuning.Service, true, true)
 		}
 		return c.reconfigure(ctx, subject, restart)(plan, err)
 	})
@@ -135,17 +135,17 @@ func (c *change) reconfigure(ctx context.Context, subject ops.Subject, restart b
 		if err != nil || !c.dryRun && !outcomes[0].Reached() || c.dryRun && !restart {
 			return err
 		}
-		return c.restart(ctx, subject, plan.Steps[0].Target, restart)
+		return c.restart(ctx, subject, plan.Steps[0].Target, restart, false)
 	}
 }
 
-func (c *change) restart(ctx context.Context, subject ops.Subject, service string, asked bool) error {
+func (c *change) restart(ctx context.Context, subject ops.Subject, service string, asked, onlyStale bool) error {
 	later := map[ops.Subject]string{ops.Thrift: "thrift tune", ops.Defaults: "defaults set"}[subject]
 	err := errCancelled
 	if asked || !c.yes {
 		var plan action.Plan
-		if plan, err = c.cluster.RestartPlan(ctx, subject, service); err == nil && len(plan.Steps) == 0 {
-			c.err.Say("Nothing that reads it is running, so nothing needs a restart.")
+		if plan, err = c.cluster.RestartPlan(ctx, subject, service, onlyStale); err == nil && len(plan.Steps) == 0 {
+			c.err.Say("Nothing runs with older values, so nothing needs a restart.")
 			return nil
 		}
 		err = c.do(ctx)(plan, err)
