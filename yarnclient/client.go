@@ -141,7 +141,7 @@ func (c *Client) send(ctx context.Context, endpoint *Endpoint, request call, rea
 	outgoing := transport.Request{
 		Method: request.method, URL: strings.TrimSuffix(base+request.path+"?"+query.Encode(), "?"), Body: request.body,
 		Header:  map[string]string{"Accept": "application/json", "X-XSRF-Header": "yarntop"},
-		Timeout: request.timeout, MaxBytes: request.maxBytes, Gzip: endpoint.Gateway,
+		Timeout: request.timeout, MaxBytes: request.maxBytes, Gzip: endpoint.Gateway, Relayed: strings.HasPrefix(request.path, "/proxy/"),
 	}
 	maps.Copy(outgoing.Header, request.header)
 	if slices.Contains(c.config.Endpoints, *endpoint) {

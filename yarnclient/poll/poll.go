@@ -16,8 +16,8 @@ import (
 
 const (
 	// A list that took d is followed by a rest of restFactor × d, and is not left older than ageFactor × d.
-	restFactor = 150
-	ageFactor  = 300
+	restFactor = 250
+	ageFactor  = 500
 	// minAge and maxAge bound that age, unless the RM is so slow that slowFactor × d is longer.
 	minAge     = 15 * time.Second
 	maxAge     = time.Minute
@@ -26,6 +26,8 @@ const (
 	deltaFactor  = 50
 	maxDeltaRest = 3 * time.Second
 	retryEvery   = time.Second
+	// slowList is longer than the counters may take, so a poll that timed out later was asking for the list.
+	slowList = 25 * time.Second
 )
 
 // Update is the outcome of one poll.
@@ -33,7 +35,7 @@ type Update struct {
 	// Snapshot is the last good one, and nil before the first.
 	Snapshot *yarnclient.Snapshot
 	Err      error
-	// Stopped is set when polling has ended for good, so that a wrong password locks no account.
+	// Stopped is set when polling waits for Refresh, so that a wrong password locks no account.
 	Stopped bool
 }
 
@@ -89,19 +91,22 @@ func (p *Poller) Run(ctx context.Context, report func(Update)) {
 		}
 		refused, _ := errors.AsType[*transport.AuthError](err)
 		update := Update{Snapshot: p.snapshot, Err: err, Stopped: refused != nil && refused.Final}
-		if report(update); update.Stopped {
-			return
-		}
+		report(update)
 		pause := p.interval
 		if err != nil {
 			pause = min(pause, retryEvery)
 			// An RM that answers but cannot serve the list gets as long to recover as it took to fail.
-			if transport.Status(err) != 0 || errors.As(err, new(*transport.ReplyError)) {
+			failure, _ := errors.AsType[*transport.ConnectionError](err)
+			if transport.Status(err) != 0 || errors.As(err, new(*transport.ReplyError)) || failure != nil && failure.Timeout && time.Since(began) > slowList {
 				pause = max(p.interval, time.Since(began))
 			}
 		}
+		next := time.After(pause)
+		if update.Stopped {
+			next = nil
+		}
 		select {
-		case <-time.After(pause):
+		case <-next:
 			everything = err != nil
 		case <-p.wake:
 			everything = true

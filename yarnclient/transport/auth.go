@@ -31,6 +31,9 @@ func (t *Transport) authenticated(ctx context.Context, request Request, target *
 	if request.Auth == nil {
 		return send(nil)
 	}
+	if basic, ok := request.Auth.(*Basic); ok {
+		return basic.exchange(target, send, request.Relayed)
+	}
 	return request.Auth.Exchange(target, send)
 }
 
@@ -83,6 +86,10 @@ func (b *Basic) Prepare(host string) error {
 
 // Exchange implements Auth.
 func (b *Basic) Exchange(target *url.URL, send func(http.Header) (*http.Response, error)) (*http.Response, error) {
+	return b.exchange(target, send, false)
+}
+
+func (b *Basic) exchange(target *url.URL, send func(http.Header) (*http.Response, error), relayed bool) (*http.Response, error) {
 	if err := b.Prepare(target.Host); err != nil {
 		return nil, err
 	}
@@ -104,9 +111,13 @@ func (b *Basic) Exchange(target *url.URL, send func(http.Header) (*http.Response
 	}
 	b.state.Lock()
 	defer b.state.Unlock()
-	// Once the login has worked, a 403 to a write is a lack of rights; to a read it is a changed password.
-	forbidden := b.Forbids && response.StatusCode == http.StatusForbidden && (!accepted || response.Request.Method == http.MethodGet)
-	if response.StatusCode == http.StatusUnauthorized || forbidden {
+	forbidden := b.Forbids && response.StatusCode == http.StatusForbidden
+	if forbidden && accepted {
+		// This is a lack of rights or a changed password. After a read, the next request goes alone and settles which.
+		b.accepted = response.Request.Method != http.MethodGet
+		return response, nil
+	}
+	if response.StatusCode == http.StatusUnauthorized && (!relayed || !accepted) || forbidden {
 		_ = response.Body.Close()
 		b.refusal = &AuthError{Final: true, Reason: fmt.Sprintf(
 			"%s refused the login of %s, so it is not tried again; check the password (%s)", target.Host, b.User, b.Hint)}

@@ -94,6 +94,8 @@ type Request struct {
 	Timeout  time.Duration
 	MaxBytes int64
 	Gzip     bool
+	// Relayed marks a request that the server passes on to another, whose 401 says nothing of our password.
+	Relayed bool
 }
 
 // Do sends the request and hands a 2xx reply's body to read, which may be nil. Any other status is a *StatusError.

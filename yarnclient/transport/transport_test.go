@@ -67,3 +67,13 @@ func TestAWrongPasswordIsSentOnce(t *testing.T) {
 		t.Errorf("it was sent %d times", tries.Load())
 	}
 }
+
+func TestARefusalByAnotherServerOrForLackOfRightsKeepsTheLogin(t *testing.T) {
+	login := &Basic{User: "ops", Forbids: true, Password: func() (string, error) { return "hunter2", nil }}
+	for _, status := range []int{http.StatusOK, http.StatusUnauthorized, http.StatusForbidden, http.StatusOK} {
+		err := do(t, func(w http.ResponseWriter, _ *http.Request) { http.Error(w, "{}", status) }, Request{Auth: login, Relayed: status == http.StatusUnauthorized})
+		if errors.As(err, new(*AuthError)) || (err == nil) != (status == http.StatusOK) {
+			t.Errorf("%d gave %v", status, err)
+		}
+	}
+}
