@@ -2,6 +2,7 @@ package scheduling
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"strconv"
@@ -38,7 +39,7 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 	*w.work = 0
 	var lifting Lifting
 	changed, left := w.variants[0], w.Judge().Limits(id)
-	for range 10 {
+	for range 30 {
 		at := slices.IndexFunc(left, func(l Limit) bool { return l.Cause == cause })
 		if at == none {
 			lifting.Next = left
@@ -85,6 +86,12 @@ func (w *World) afterRefresh(target int) []Limit {
 		backwards bool
 	}{{1, false}, {1, true}, {0.85, false}} {
 		limits = append(limits, w.refreshed(variant.room).limitsLeft(target, variant.backwards)...)
+	}
+	// Before 3.2 the RM does not show a queue's ordering policy.
+	if leaf := w.apps[target].queue; w.kind == yarnclient.Capacity && w.queues[leaf].Policy == "" {
+		fair := w.refreshed(1)
+		fair.queues[leaf].fairOrder = true
+		limits = append(limits, fair.limitsLeft(target, false)...)
 	}
 	return limits
 }
@@ -250,7 +257,7 @@ func (w *World) ceilingKnob(index int, ask Resource) knob {
 	k := knob{key: w.key(q, "maximum-capacity", "maxResources", true)}
 	if w.kind == yarnclient.Capacity && q.Mode != "absolute" {
 		percent := q.maxPercent
-		k.current, k.steps = yarnclient.Known(decimal(percent)), 100-int(percent)
+		k.current, k.steps = yarnclient.Known(decimal(math.Round(1000*percent)/1000)), 100-int(percent)
 		k.turn = func(w *World, step int) string {
 			w.queues[index].maxPercent = float64(int(percent) + step)
 			w.setCeiling(index, above.Scaled(float64(int(percent)+step)/100))

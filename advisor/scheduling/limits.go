@@ -143,7 +143,7 @@ func (j *Judge) Limits(id string) []Limit {
 	if w.kind == yarnclient.Fair && len(admission) == 1 && admission[0].Cause == AMLimit && len(room) > 0 {
 		// An AM limit in vcores is a share of the free ones, so it only echoes their shortage. And the RM goes on
 		// showing a limit that has been turned off, so that comes first only if its text says so too.
-		if admission[0].InVCores && room[0].InVCores && room[0].Cause == ClusterFull || !strings.Contains(a.Diagnostics, "maximum AM resource") {
+		if admission[0].InVCores && j.free.VCores < a.ask.VCores && room[0].Cause == ClusterFull || !strings.Contains(a.Diagnostics, "maximum AM resource") {
 			return append(room, admission...)
 		}
 	}
@@ -242,7 +242,7 @@ func (j *Judge) roomLimits(index int) []Limit {
 	if ahead := j.aheadOf(index); ahead != none && ahead != index {
 		limits = append(limits, Limit{Cause: QueueOrder, Queue: w.queues[w.apps[ahead].queue].Queue, Ask: w.apps[ahead].ask, Ahead: w.apps[ahead].App})
 	}
-	if len(limits) == 0 && a.stage >= admitted && crowded.Used.MB > 0 && !(w.kind == yarnclient.Fair && w.overFairAMLimit(a)) {
+	if len(limits) == 0 && a.stage >= admitted && crowded.Used.MB > 0 {
 		crowded.Inferred = true
 		limits = append(limits, crowded)
 	}

@@ -265,7 +265,8 @@ func (w *World) cheapestOfSize(target int, candidates []int, size int) []int {
 	extend(nil, 0)
 	slices.SortStableFunc(sets, func(a, b []int) int { return cmp.Compare(w.loss(a), w.loss(b)) })
 	for _, set := range sets {
-		if w.exhausted() {
+		// This only improves on a set that works, so it is not worth keeping the operator waiting for.
+		if *w.work > maxWork/6 {
 			break
 		}
 		if w.servedAfter(target, set) {
