@@ -48,9 +48,10 @@ type Poller struct {
 
 	snapshot *yarnclient.Snapshot
 	// listed and merged are the counters as of the last whole list and of the last merge.
-	listed, merged      yarnclient.Metrics
-	listCost, deltaCost time.Duration
-	mergedAt            time.Time
+	listed, merged yarnclient.Metrics
+	// listCost is the lesser of the last two, so that one slow reply does not leave the list old for long.
+	listCost, lastListCost, deltaCost time.Duration
+	mergedAt                          time.Time
 }
 
 // New makes a Poller.
@@ -118,7 +119,7 @@ func (p *Poller) Run(ctx context.Context, report func(Update)) {
 
 // firstLook fetches no more than the first screen needs.
 func (p *Poller) firstLook(ctx context.Context) error {
-	return p.fetch(ctx, yarnclient.PartMetrics|yarnclient.PartApps, &p.listCost)
+	return p.fetch(ctx, yarnclient.PartMetrics|yarnclient.PartApps, &p.lastListCost)
 }
 
 func (p *Poller) completeFirstLook(ctx context.Context) error {
@@ -168,8 +169,9 @@ func (p *Poller) fetchAll(ctx context.Context, more yarnclient.Part) error {
 	if p.ended.Load() {
 		more |= yarnclient.PartEnded
 	}
-	counted := p.snapshot.Metrics
-	err := p.fetch(ctx, yarnclient.Everything&^(yarnclient.PartSettings|yarnclient.PartMetrics)|more, &p.listCost)
+	counted, previousCost := p.snapshot.Metrics, p.lastListCost
+	err := p.fetch(ctx, yarnclient.Everything&^(yarnclient.PartSettings|yarnclient.PartMetrics)|more, &p.lastListCost)
+	p.listCost = min(previousCost, p.lastListCost)
 	p.listed, p.merged = counted, counted
 	return err
 }
