@@ -287,6 +287,21 @@ func crowd(apps int) *demo.Cluster {
 	return cluster
 }
 
+// oddCrowd has 1,000 queues, 500 users, and 64 kB of diagnostics on one application in twenty.
+func oddCrowd(apps int) *demo.Cluster {
+	cluster := demo.NewCluster(apps / 10)
+	cluster.Split(1000)
+	trace := strings.Repeat("\tat org.example.Job.run(Job.java:42)\n", 64<<10/37)
+	for i := range apps {
+		app := demo.App{Name: fmt.Sprint("job-", i), User: fmt.Sprint("user", i/7%500), Queue: fmt.Sprint("q", i%1000), Age: time.Hour, AM: 2048, Executors: 2, Executor: 9216}
+		if i%20 == 0 {
+			app.Diagnostics = trace
+		}
+		cluster.Submit(app)
+	}
+	return cluster
+}
+
 func TestMemoryAndGoroutinesStayFlatOverADayOfChurn(t *testing.T) {
 	cluster := demo.NewCluster(10)
 	var ahead atomic.Int64
@@ -330,14 +345,19 @@ func BenchmarkKey(b *testing.B) {
 	}
 }
 
-// BenchmarkPoll is the cost of each stage of one poll, as the cluster grows tenfold.
+// BenchmarkPoll is the cost of each stage of one poll, as the cluster grows tenfold or takes an odd shape.
 func BenchmarkPoll(b *testing.B) {
-	for _, apps := range []int{10_000, 100_000} {
-		server := httptest.NewServer(crowd(apps).Handler())
+	for _, c := range []struct {
+		shape string
+		build func(int) *demo.Cluster
+		apps  int
+	}{{"plain", crowd, 10_000}, {"plain", crowd, 100_000}, {"odd", oddCrowd, 10_000}} {
+		apps := c.apps
+		server := httptest.NewServer(c.build(apps).Handler())
 		cluster := clusterAt("bench", server.URL)
 		var s *yarnclient.Snapshot
 		stage := func(name string, run func()) {
-			b.Run(fmt.Sprint(name, "/", apps), func(b *testing.B) {
+			b.Run(fmt.Sprint(name, "/", c.shape, "/", apps), func(b *testing.B) {
 				for b.ReportAllocs(); b.Loop(); {
 					run()
 				}

@@ -78,7 +78,7 @@ func always(wanted bool, outcomes iter.Seq[bool]) bool {
 
 // servedAfter reports whether some kills get the target a container, however the heartbeats fall.
 func (w *World) servedAfter(target int, victims []int) bool {
-	return always(true, w.outcomes(target, w.inKillOrder(target, victims)))
+	return !w.exhausted() && always(true, w.outcomes(target, w.inKillOrder(target, victims)))
 }
 
 // decisiveLast orders kills that work so that, if possible, the last is needed however things go.
@@ -86,6 +86,9 @@ func (w *World) decisiveLast(target int, victims []int) []int {
 	usual := w.inKillOrder(target, victims)
 	*w.work = 0
 	for i, last := range slices.Backward(usual) {
+		if w.exhausted() {
+			break
+		}
 		others := slices.Delete(slices.Clone(usual), i, i+1)
 		if always(false, w.outcomes(target, others)) && always(true, w.outcomes(target, append(others, last))) {
 			return append(others, last)

@@ -23,7 +23,8 @@ func (w *World) run(target int, backwards bool) {
 			if backwards {
 				turn = len(w.nodes) - 1 - turn
 			}
-			if target != none && w.apps[target].served {
+			// A round that has begun is worth finishing, but on a huge cluster one round is too much.
+			if target != none && w.apps[target].served || *w.work > 4*maxWork {
 				return
 			}
 			if before := w.nodes[turn]; fruitless[before] {
