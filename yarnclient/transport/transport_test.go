@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/yarntop/yarntop/yarnclient/wire"
 )
 
 func do(t *testing.T, handler http.HandlerFunc, request Request) error {
@@ -33,6 +35,18 @@ func TestAnEndlessReplyIsRefusedEvenWhenCompressed(t *testing.T) {
 		}
 	}, Request{MaxBytes: 1 << 20, Gzip: true})
 	if !errors.Is(err, ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAnEndlessValueIsRefusedLongBeforeTheReplyIsTooLarge(t *testing.T) {
+	err := do(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, err := io.WriteString(w, `{"name":"`)
+		for text := strings.Repeat(`a\"`, 1<<16); err == nil; {
+			_, err = io.WriteString(w, text)
+		}
+	}, Request{MaxBytes: 1 << 30})
+	if !errors.Is(err, wire.ErrLongValue) {
 		t.Errorf("got %v", err)
 	}
 }
