@@ -56,7 +56,7 @@ func (w *World) inferCapacityStages() {
 	for i := range w.apps {
 		switch a := &w.apps[i]; {
 		case a.stage != admitted:
-		case strings.Contains(a.Diagnostics, "is not yet activated"):
+		case a.NotActivated():
 			a.stage = inactive
 			left[a.queue].inactive--
 		case !strings.Contains(a.Diagnostics, "is Activated"):

@@ -28,6 +28,11 @@ type waitingApps struct {
 	goodUntil time.Time
 }
 
+// newHazards takes the targets in the order in which they are killed, or none when that order is not ours to set.
+func newHazards(client *yarnclient.Client, targets []*yarnclient.App) *hazards {
+	return &hazards{client: client, targets: targets, waiting: map[string]waitingApps{}}
+}
+
 // of is the application that makes killing this one unsafe now, or nil. It is an error not to be able to tell.
 func (h *hazards) of(ctx context.Context, victim *yarnclient.App) (*yarnclient.App, error) {
 	if !victim.MayBeCapped() {

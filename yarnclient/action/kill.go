@@ -38,7 +38,7 @@ type Apps struct {
 
 // Kill plans to kill applications. The guard may be nil.
 func (a Apps) Kill(apps []*yarnclient.App, guard Guard) Plan {
-	hazards := &hazards{client: a.Client, targets: apps, waiting: map[string]waitingApps{}}
+	hazards := newHazards(a.Client, apps)
 	plan := appsPlan("kill", "Kill", a.steps(apps, func(ctx context.Context, app *yarnclient.App) Outcome { return a.kill(ctx, app, guard, hazards) }))
 	plan.guard = guard
 	return plan
@@ -149,7 +149,7 @@ func (a Apps) explainRefusal(err error, verb string, app *yarnclient.App) error 
 func (a Apps) KillBy(refused Plan, apps []*yarnclient.App, program func(ctx context.Context, ids []string) error) Plan {
 	var once sync.Once
 	var failure error
-	leftOut, hazards := map[string]Outcome{}, &hazards{client: a.Client}
+	leftOut, hazards := map[string]Outcome{}, newHazards(a.Client, nil)
 	plan := appsPlan("kill", "Kill", a.steps(apps, func(ctx context.Context, app *yarnclient.App) Outcome {
 		once.Do(func() {
 			var ids []string
