@@ -67,6 +67,7 @@ type capacityUser struct {
 	Weight      wire.Number     `json:"userWeight"`
 	ActiveApps  wire.Number     `json:"numActiveApplications"`
 	PendingApps wire.Number     `json:"numPendingApplications"`
+	Active      wire.Text       `json:"isActive"`
 	Used        wireResource    `json:"resourcesUsed"`
 	AMUsed      wireResource    `json:"AMResourceUsed"`
 	Limit       wireResource    `json:"userResourceLimit"`
@@ -148,7 +149,8 @@ func sumIntoRoot(root *Queue, partitions map[string]Resource) {
 func (w capacityUser) user() QueueUser {
 	user := QueueUser{
 		Weight: cmp.Or(w.Weight.Value, 1), ActiveApps: w.ActiveApps.Int(), PendingApps: w.PendingApps.Int(), Limit: w.Limit.resource(),
-		Used: map[string]Resource{"": w.Used.resource()}, AMUsed: map[string]Resource{"": w.AMUsed.resource()},
+		Active: KnownIf(w.Active != "", w.Active == "true"),
+		Used:   map[string]Resource{"": w.Used.resource()}, AMUsed: map[string]Resource{"": w.AMUsed.resource()},
 	}
 	for _, usage := range w.Resources.Value.ByPartition {
 		user.Used[string(usage.Partition)] = usage.Used.resource()
@@ -163,7 +165,7 @@ func countsVCores(scheduler *Scheduler) Maybe[bool] {
 	var verdict Maybe[bool]
 	judge := func(limit, base Resource) {
 		switch {
-		case limit.VCores > 1:
+		case limit.VCores > 1, limit.VCores == 0 && limit.MB > 0:
 			verdict = Known(true)
 		case !verdict.Known && limit.VCores == 1 && base.MB > 0 && limit.MB*base.VCores >= 2*base.MB:
 			verdict = Known(false)

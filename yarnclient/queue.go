@@ -73,6 +73,8 @@ type Share struct {
 type QueueUser struct {
 	Weight                  float64
 	ActiveApps, PendingApps int64
+	// Active is whether the RM counts them among those who want containers.
+	Active Maybe[bool]
 	// Limit is the user limit as the RM last computed it.
 	Limit        Resource
 	Used, AMUsed map[string]Resource // by partition

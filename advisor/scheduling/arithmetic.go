@@ -13,20 +13,22 @@ func (w *World) fits(amount, limit Resource) bool {
 	return amount.MB <= limit.MB && (!w.vcores || amount.VCores <= limit.VCores)
 }
 
-// shares are an amount's shares of the partition, the dominant one first.
-func (w *World) shares(amount Resource) (dominant, other float64) {
-	memory := float64(amount.MB) / float64(max(1, w.Total.MB))
+// shares are an amount's shares of a whole, the dominant one first.
+func (w *World) shares(amount, whole Resource) (dominant, other float64) {
+	memory := float64(amount.MB) / float64(max(1, whole.MB))
 	if !w.vcores {
 		return memory, 0
 	}
-	vcores := float64(amount.VCores) / float64(max(1, w.Total.VCores))
+	vcores := float64(amount.VCores) / float64(max(1, whole.VCores))
 	return max(memory, vcores), min(memory, vcores)
 }
 
 // compare orders two amounts as the Capacity Scheduler's resource calculator does.
-func (w *World) compare(a, b Resource) int {
-	aFirst, aSecond := w.shares(a)
-	bFirst, bSecond := w.shares(b)
+func (w *World) compare(a, b Resource) int { return w.compareIn(w.cluster, a, b) }
+
+func (w *World) compareIn(whole, a, b Resource) int {
+	aFirst, aSecond := w.shares(a, whole)
+	bFirst, bSecond := w.shares(b, whole)
 	return cmp.Or(cmp.Compare(aFirst, bFirst), cmp.Compare(aSecond, bSecond))
 }
 
@@ -66,38 +68,7 @@ func (w *World) free() Resource {
 	return free
 }
 
-// withinAMLimit applies an AM limit as the scheduler does.
-func (w *World) withinAMLimit(amount, limit Resource) bool {
-	if w.eachResource || w.kind == yarnclient.Fair {
-		return w.fits(amount, limit)
-	}
-	return w.compare(amount, limit) <= 0
-}
-
-// currentLimit is the most a Capacity queue could hold now: its ceiling, or what its parent has left for it.
-func (w *World) currentLimit(index int) Resource {
-	q := &w.queues[index]
-	if q.parent == none {
-		return w.Total
-	}
-	return w.limitWithin(q, w.currentLimit(q.parent))
-}
-
-func (w *World) limitWithin(q *queue, parentLimit Resource) Resource {
-	left := parentLimit.Minus(w.queues[q.parent].used).Plus(q.used)
-	left.MB -= left.MB % w.step.MB
-	return left.Min(q.ceiling)
-}
-
-// amLimitAt is the AM limit of a Capacity leaf that may hold this much now.
-func (w *World) amLimitAt(q *queue, current Resource) yarnclient.Maybe[Resource] {
-	if w.Partition != "" || !w.fits(q.guarantee, current) {
-		current = q.guarantee
-	}
-	return yarnclient.Known(w.roundUp(scaledUp(current, q.amFraction)))
-}
-
-// demand sums up the users of a Capacity leaf that want containers.
+// demand sums up the users of a Capacity leaf among whom it is shared out.
 type demand struct {
 	// users includes those whose applications an AM limit holds; the other figures do not.
 	users  int
@@ -106,26 +77,32 @@ type demand struct {
 }
 
 func (w *World) demandIn(leaf int) demand {
-	var sum demand
-	counted := map[int]stage{}
 	q := &w.queues[leaf]
-	for n, i := range append(slices.Clip(q.asking), q.askingElsewhere...) {
-		a := &w.apps[i]
-		if a.wanted == 0 && n < len(q.asking) || a.stage == capped || a.stage == gone {
-			continue
+	sum, counted := demand{users: q.heldUsers}, map[int]bool{}
+	for _, apps := range [][]int{q.asking, q.askingElsewhere} {
+		for _, i := range apps {
+			if a := &w.apps[i]; a.counted && !counted[a.user] {
+				counted[a.user] = true
+				sum = demand{sum.users + 1, sum.weight + w.users[a.user].weight, sum.used.Plus(w.users[a.user].used)}
+			}
 		}
-		before, seen := counted[a.user]
-		if !seen {
-			sum.users++
-		}
-		if a.stage >= admitted && before < admitted {
-			sum.weight += w.users[a.user].weight
-			sum.used = sum.used.Plus(w.users[a.user].used)
-		}
-		counted[a.user] = max(before, a.stage)
+		*w.work += len(apps)
 	}
-	*w.work += len(w.queues[leaf].asking)
 	return sum
+}
+
+// recountHeldUsers counts the users of a leaf whose applications are all held by an AM limit.
+// The RM does so only when it next offers that leaf a node, and a kill before that sees the old count.
+func (w *World) recountHeldUsers(leaf int) {
+	q, held := &w.queues[leaf], map[int]bool{}
+	for _, apps := range [][]int{q.asking, q.askingElsewhere} {
+		for _, i := range apps {
+			if a := &w.apps[i]; a.stage == inactive && w.users[a.user].admitted == 0 {
+				held[a.user] = true
+			}
+		}
+	}
+	q.heldUsers = len(held)
 }
 
 // userAMLimit is what one user's AMs may hold in a Capacity leaf.
@@ -150,15 +127,17 @@ func (w *World) userCap(q *queue) Resource {
 // userLimit is what one user may hold in a Capacity leaf and still be given a container.
 func (w *World) userLimit(a *app, wanting demand) Resource {
 	q, u := &w.queues[a.queue], w.users[a.user]
-	current := w.greater(q.guarantee, w.step)
-	if w.compare(q.used, current) >= 0 {
+	// Unlike the other limits, this one goes by shares of the partition.
+	order := func(a, b Resource) int { return w.compareIn(w.Total, a, b) }
+	current := slices.MaxFunc([]Resource{q.guarantee, w.step}, order)
+	if order(q.used, current) >= 0 {
 		current = q.used.Plus(w.step)
 	}
-	if wanting.weight == 0 {
-		wanting.weight, wanting.used = u.weight, u.used
+	limit := scaledUp(current, q.minUserPercent/100)
+	if wanting.weight > 0 {
+		limit = slices.MaxFunc([]Resource{scaledUp(wanting.used.Plus(w.step), 1/wanting.weight), limit}, order)
 	}
-	limit := w.greater(scaledUp(wanting.used.Plus(w.step), 1/wanting.weight), scaledUp(current, q.minUserPercent/100))
-	return w.roundUp(w.lesser(limit, w.userCap(q))).Scaled(u.weight)
+	return w.roundUp(slices.MinFunc([]Resource{limit, w.userCap(q)}, order)).Scaled(u.weight)
 }
 
 // credit is what an application has reserved and may trade for a container. Before 3.3 only the default partition allows that.

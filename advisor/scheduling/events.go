@@ -16,8 +16,9 @@ func (w *World) withdraw(a *app) {
 
 func (w *World) chargeAll(a *app, sign int64) {
 	w.charge(a, a.held.Times(sign))
-	if w.kind == yarnclient.Capacity {
-		w.charge(a, a.reserved.Times(sign))
+	w.chargeReserved(a, a.reserved.Times(sign))
+	if a.stage >= admitted {
+		w.users[a.user].admitted += sign
 	}
 	if a.stage == started || a.stage == admitted && w.kind == yarnclient.Capacity {
 		w.chargeAM(a, a.am.Times(sign))
@@ -31,6 +32,8 @@ func (w *World) kill(index int) {
 	if wasRunnable {
 		w.uncap()
 	}
+	// Only now does its user stop counting, too late for the AM limits above.
+	w.apps[index].counted = false
 }
 
 // remove frees all that an application holds, and lets nothing follow from it yet.
@@ -82,6 +85,7 @@ func (w *World) activate(leaf int) {
 	for _, i := range q.asking {
 		if a := &w.apps[i]; a.stage == inactive && !w.overQueueAMLimit(a) && !w.overUserAMLimit(a, wanting) {
 			a.stage = admitted
+			w.users[a.user].admitted++
 			w.chargeAM(a, a.am)
 		}
 	}
@@ -90,12 +94,12 @@ func (w *World) activate(leaf int) {
 // Both AM limits of the Capacity Scheduler are waived for a queue's first application.
 func (w *World) overQueueAMLimit(a *app) bool {
 	q := &w.queues[a.queue]
-	return q.amUsed.MB > 0 && q.amLimit.Known && !w.withinAMLimit(q.amUsed.Plus(a.am), q.amLimit.Value)
+	return q.amUsed.MB > 0 && q.amLimit.Known && !w.within(w.eachResource, q.amUsed.Plus(a.am), q.amLimit.Value)
 }
 
 func (w *World) overUserAMLimit(a *app, wanting demand) bool {
 	q := &w.queues[a.queue]
-	return q.amUsed.MB > 0 && q.amFraction >= 0 && !w.withinAMLimit(w.users[a.user].amUsed.Plus(a.am), w.userAMLimit(a, wanting))
+	return q.amUsed.MB > 0 && q.amFraction >= 0 && !w.within(w.eachResource, w.users[a.user].amUsed.Plus(a.am), w.userAMLimit(a, wanting))
 }
 
 // move puts an application in another leaf, and reports whether the scheduler would let it.
@@ -112,7 +116,7 @@ func (w *World) move(index, to int) bool {
 	}
 	w.queues[from].asking = slices.DeleteFunc(slices.Clone(w.queues[from].asking), func(i int) bool { return i == index })
 	w.queues[to].asking = slices.SortedFunc(slices.Values(append(slices.Clip(w.queues[to].asking), index)), w.byPriority)
-	a.queue, a.user = to, len(w.users)
+	a.queue, a.user, a.counted = to, len(w.users), false
 	if peer := slices.IndexFunc(w.apps, func(o app) bool { return o.queue == to && o.User == a.User && o.ID != a.ID }); peer != none {
 		a.user = w.apps[peer].user
 	} else {
@@ -129,6 +133,7 @@ func (w *World) move(index, to int) bool {
 		w.chargeAll(a, 1)
 		w.enter(a)
 	}
+	a.counted = w.users[a.user].admitted > 0
 	w.activate(from)
 	w.uncap()
 	return true

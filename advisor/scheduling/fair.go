@@ -32,7 +32,7 @@ func fairAMFraction(q *yarnclient.Queue, share yarnclient.Share) (fraction float
 			return round, i == 0
 		}
 	}
-	return defaultMaxAMShare, false
+	return min(defaultMaxAMShare, float64(share.AMLimit.Value.MB)/float64(max(1, share.FairShare.MB))), false
 }
 
 // fairAMLimit is a Fair leaf's AM limit. A resource in which it has no share is measured against what is free.
@@ -52,7 +52,8 @@ func (w *World) fullQueue(leaf int, ask Resource) int {
 	for i := leaf; i != none; i = w.queues[i].parent {
 		// Where there is no ceiling, the RM shows the size of the cluster.
 		q := &w.queues[i]
-		if after := q.used.Plus(ask); after.MB > q.ceiling.MB && q.ceiling.MB < w.Total.MB || after.VCores > q.ceiling.VCores && q.ceiling.VCores < w.Total.VCores {
+		after, whole := q.used.Plus(ask), w.guessedWholeCeilings && q.ceiling != w.Total
+		if after.MB > q.ceiling.MB && (whole || q.ceiling.MB < w.Total.MB) || after.VCores > q.ceiling.VCores && (whole || q.ceiling.VCores < w.Total.VCores) {
 			return i
 		}
 	}
@@ -135,12 +136,20 @@ func (w *World) reshareIfNeeded() {
 	}
 }
 
+// fairlyServed ranks a queue among its siblings. Those below their minResources come first.
+func (w *World) fairlyServed(parent, q *queue) float64 {
+	if least := q.Shares[""].MinShare.MB; q.used.MB < least {
+		return float64(q.used.MB)/float64(least) - 2
+	}
+	return w.fairUsage(parent, q.used) / float64(max(1, q.guarantee.MB))
+}
+
 // fairUsage is what a Fair queue ranks its members by.
 func (w *World) fairUsage(ranker *queue, used Resource) float64 {
 	if ranker.Policy != "drf" {
 		used.VCores = 0
 	}
-	dominant, _ := w.shares(used)
+	dominant, _ := w.shares(used, w.Total)
 	return dominant
 }
 

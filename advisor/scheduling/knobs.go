@@ -38,11 +38,17 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 	target := w.appIndex[id]
 	*w.work = 0
 	var lifting Lifting
+	var turns []func(*World)
 	changed, left := w.variants[0], w.Judge().Limits(id)
 	for range 30 {
 		at := slices.IndexFunc(left, func(l Limit) bool { return l.Cause == cause })
 		if at == none {
-			lifting.Next = left
+			lifting.Next = append(left, w.inOtherVariants(cause, func(variant *World) []Limit {
+				for _, turn := range turns {
+					turn(variant)
+				}
+				return variant.afterRefresh(target)
+			})...)
 			return lifting
 		}
 		limit := left[at]
@@ -68,6 +74,7 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 			step++
 		}
 		changed, value, left = try(k, step)
+		turns = append(turns, func(variant *World) { k.turn(variant, step) })
 		// Lifting a parent's limit can let others fill a child whose limit had just been raised.
 		if again := slices.IndexFunc(lifting.Changes, func(c Change) bool { return c.Key == k.key }); again != none {
 			lifting.Changes[again].Value = value
@@ -75,7 +82,18 @@ func (w *World) Lift(id string, cause Cause) Lifting {
 			lifting.Changes = append(lifting.Changes, Change{k.key, k.current, value})
 		}
 	}
-	return Lifting{Next: w.variants[0].without(target, cause)}
+	without := func(variant *World) []Limit { return variant.without(target, cause) }
+	return Lifting{Next: append(without(w.variants[0]), w.inOtherVariants(cause, without)...)}
+}
+
+// inOtherVariants gathers the limits besides a lifted one that are left in a copy of each variant but the first.
+func (w *World) inOtherVariants(lifted Cause, left func(*World) []Limit) (limits []Limit) {
+	for _, variant := range w.variants[1:] {
+		if *w.work < maxWork/4 {
+			limits = append(limits, left(variant.clone())...)
+		}
+	}
+	return slices.DeleteFunc(limits, func(l Limit) bool { return l.Cause == lifted })
 }
 
 // afterRefresh lists the limits that still hold the target once the RM has reloaded its queues, whichever node reports first.
@@ -90,7 +108,7 @@ func (w *World) afterRefresh(target int) []Limit {
 	// Before 3.2 the RM does not show a queue's ordering policy.
 	if leaf := w.apps[target].queue; w.kind == yarnclient.Capacity && w.queues[leaf].Policy == "" {
 		fair := w.refreshed(1)
-		fair.queues[leaf].fairOrder = true
+		fair.guessedFairOrder = true
 		limits = append(limits, fair.limitsLeft(target, false)...)
 	}
 	return limits
@@ -145,7 +163,7 @@ func (w *World) growTenfold(ask Resource) {
 			q.guarantee, q.ceiling = q.guarantee.Times(10), q.ceiling.Times(10)
 		}
 	}
-	w.nodes, w.Total = append(w.nodes, node{added, added, none}), w.Total.Plus(added)
+	w.nodes, w.Total, w.cluster = append(w.nodes, node{added, added, none}), w.Total.Plus(added), w.cluster.Plus(added)
 	if w.kind == yarnclient.Fair {
 		w.queues[0].fairShare = w.Total
 		w.reshare(0)

@@ -56,6 +56,9 @@ type Judge struct {
 	demands        map[int]demand
 	slots          map[Resource]slots
 	inTheWay       map[int]int // by application
+	cannotTrade    map[int]bool
+	// spoiler is the first application whose container is refused at the last step, which ends each heartbeat.
+	spoiler        int
 	keptFromQueue  map[int]blockage
 	largest, roomy Resource
 }
@@ -71,7 +74,8 @@ type blockage struct {
 
 // Judge prepares to judge the world as it is now.
 func (w *World) Judge() *Judge {
-	j := &Judge{w: w, free: w.free(), demands: map[int]demand{}, slots: map[Resource]slots{}, inTheWay: map[int]int{}, keptFromQueue: map[int]blockage{}}
+	j := &Judge{w: w, free: w.free(), demands: map[int]demand{}, slots: map[Resource]slots{}, inTheWay: map[int]int{},
+		cannotTrade: map[int]bool{}, spoiler: none, keptFromQueue: map[int]blockage{}}
 	for _, n := range w.nodes {
 		j.largest, j.roomy = j.largest.Max(n.total), j.roomy.Max(n.free)
 	}
@@ -87,24 +91,45 @@ func (w *World) Judge() *Judge {
 // findBlockages walks the queues as a heartbeat would, and returns the headroom that is kept back within one, and by whom.
 func (j *Judge) findBlockages(index int, given blockage) (kept Resource, by int) {
 	w, q := j.w, &j.w.queues[index]
-	by = given.by
+	by = none
 	j.keptFromQueue[index] = given
 	for _, child := range w.childrenInOrder(index) {
-		below, keeper := j.findBlockages(child, blockage{by, w.limitWithin(&w.queues[child], given.limit.Minus(kept))})
-		if below != (Resource{}) {
-			kept, by = kept.Plus(below), keeper
+		below, keeper := j.findBlockages(child, blockage{given.by, w.limitWithin(&w.queues[child], given.limit.Minus(kept))})
+		if keeper != none {
+			kept, by, given.by = kept.Plus(below), keeper, keeper
 		}
 	}
-	first := none
+	if by != none && w.parentsKeepAll {
+		kept = w.headroom(q, given.limit)
+	}
+	full := false
 	for _, i := range w.appsInOrder(index) {
-		a, headroom := &w.apps[i], given.limit.Minus(q.used)
-		if first != none {
-			j.inTheWay[i] = first
-		} else if !w.overUserLimit(a, w.userLimit(a, j.demandIn(index))) && !w.fits(a.ask, headroom.Plus(w.credit(a))) {
-			first, kept, by = i, headroom.Max(Resource{}), i
+		switch {
+		case j.spoiler != none:
+			j.inTheWay[i] = j.spoiler
+		case by != none:
+			j.inTheWay[i] = by
+		case !full:
+			switch w.turnOf(i, given.limit, j.demandIn(index)) {
+			case blocks:
+				kept, by = w.headroom(q, given.limit), i
+			case queueFull:
+				full = true
+			case refused:
+				j.spoiler = i
+			}
 		}
+		j.cannotTrade[i] = full || j.spoiler == i
 	}
 	return kept, by
+}
+
+// credit is what an application may count as its own when the limits are applied.
+func (j *Judge) credit(index int) Resource {
+	if j.cannotTrade[index] {
+		return Resource{}
+	}
+	return j.w.credit(&j.w.apps[index])
 }
 
 func (j *Judge) demandIn(leaf int) demand {
@@ -208,7 +233,7 @@ func (j *Judge) roomLimits(index int) []Limit {
 	if hasNodes && !slot.ever {
 		limits = append(limits, j.limit(TooLarge, none, a.ask, Resource{}, j.largest))
 	}
-	ownReservation := w.credit(a)
+	ownReservation := j.credit(index)
 	if w.kind == yarnclient.Capacity {
 		if most := w.userLimit(a, j.demandIn(a.queue)); w.overUserLimit(a, most) {
 			limits = append(limits, j.limit(UserLimit, a.queue, a.ask, w.users[a.user].used, most))
@@ -255,7 +280,7 @@ func (j *Judge) aheadOf(index int) int {
 		return ahead
 	}
 	a := &j.w.apps[index]
-	if kept, found := j.keptFromQueue[a.queue]; found && !j.w.fits(a.ask, kept.limit.Minus(j.w.queues[a.queue].used).Plus(j.w.credit(a))) {
+	if kept, found := j.keptFromQueue[a.queue]; found && !j.w.fits(a.ask, kept.limit.Minus(j.w.queues[a.queue].used).Plus(j.credit(index))) {
 		return kept.by
 	}
 	return none

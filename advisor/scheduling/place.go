@@ -1,10 +1,6 @@
 package scheduling
 
 import (
-	"cmp"
-	"math/rand/v2"
-	"slices"
-
 	"github.com/yarntop/yarntop/yarnclient"
 )
 
@@ -39,9 +35,10 @@ func (w *World) Place(details map[string]*yarnclient.Detail) {
 				}
 			}
 		}
+		a.elsewhereMB = max(0, a.Usage.Value.Held.MB-a.held.MB)
 	}
 	w.guessPlaces(guessed, unexplained)
-	w.guessReservations()
+	w.guessVariants()
 }
 
 func (w *World) guessPlaces(apps []*app, unexplained []int64) {
@@ -62,58 +59,5 @@ func (w *World) guessPlaces(apps []*app, unexplained []int64) {
 			unexplained[next] -= size.MB
 			next = (next + 1) % len(w.nodes)
 		}
-	}
-}
-
-// guessReservations tries placements of the reservations, and keeps those under which nothing would move: the
-// cluster has had many heartbeats to settle. A remedy has to work under all of them.
-func (w *World) guessReservations() {
-	const tries, mostVariants = 24, 5
-	var holders []int
-	for i, a := range w.apps {
-		if a.reserved.MB > 0 {
-			holders = append(holders, i)
-		}
-	}
-	order := make([]int, len(w.nodes))
-	for i := range order {
-		order[i] = i
-	}
-	// The emptiest nodes come first: had they not been reserved, they would have been used.
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(w.nodes[b].free.MB, w.nodes[a].free.MB) })
-	slices.SortStableFunc(holders, func(a, b int) int { return cmp.Compare(w.apps[b].ask.MB, w.apps[a].ask.MB) })
-	random := rand.New(rand.NewPCG(1, 1))
-	var unsettled *World
-	for try := 0; try == 0 || try < tries && len(holders) > 0 && len(w.variants) < mostVariants && *w.work < maxWork/8; try++ {
-		variant := w.clone()
-		variant.variants = nil
-		variant.placeReservations(holders, order)
-		after := variant.clone()
-		after.run(none, false)
-		if unsettled == nil {
-			unsettled = variant
-		}
-		isNew := !slices.ContainsFunc(w.variants, func(other *World) bool { return slices.Equal(other.nodes, after.nodes) })
-		if isNew && !slices.ContainsFunc(after.apps, func(a app) bool { return a.served }) {
-			w.variants = append(w.variants, after)
-		}
-		random.Shuffle(len(order), func(a, b int) { order[a], order[b] = order[b], order[a] })
-	}
-	if len(w.variants) == 0 {
-		w.variants = []*World{unsettled}
-	}
-}
-
-func (w *World) placeReservations(holders, order []int) {
-	for _, i := range holders {
-		a := &w.apps[i]
-		left := a.reserved.MB / a.ask.MB
-		for _, index := range order {
-			if n := &w.nodes[index]; left > 0 && n.reservedFor == none && w.fits(a.ask, n.total) && !w.fits(a.ask, n.free) {
-				n.reservedFor = i
-				left--
-			}
-		}
-		*w.work += len(order)
 	}
 }

@@ -3,6 +3,7 @@ package scheduling
 import (
 	"cmp"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/yarntop/yarntop/yarnclient"
@@ -66,10 +67,9 @@ func (w *World) outcomes(target int, victims []int) iter.Seq[bool] {
 	}
 }
 
-// always reports whether every outcome is the wanted one.
-func always(wanted bool, outcomes iter.Seq[bool]) bool {
+func always(outcomes iter.Seq[bool]) bool {
 	for outcome := range outcomes {
-		if outcome != wanted {
+		if !outcome {
 			return false
 		}
 	}
@@ -78,23 +78,29 @@ func always(wanted bool, outcomes iter.Seq[bool]) bool {
 
 // servedAfter reports whether some kills get the target a container, however the heartbeats fall.
 func (w *World) servedAfter(target int, victims []int) bool {
-	return !w.exhausted() && always(true, w.outcomes(target, w.inKillOrder(target, victims)))
+	return !w.exhausted() && always(w.outcomes(target, w.inKillOrder(target, victims)))
 }
 
-// decisiveLast orders kills that work so that, if possible, the last is needed however things go.
+// decisiveLast orders kills that work so that the last is needed in as many outcomes as can be.
 func (w *World) decisiveLast(target int, victims []int) []int {
 	usual := w.inKillOrder(target, victims)
+	best, fewestEarly := usual, math.MaxInt
 	*w.work = 0
 	for i, last := range slices.Backward(usual) {
-		if w.exhausted() {
+		if fewestEarly == 0 || *w.work > maxWork/6 {
 			break
 		}
-		others := slices.Delete(slices.Clone(usual), i, i+1)
-		if always(false, w.outcomes(target, others)) && always(true, w.outcomes(target, append(others, last))) {
-			return append(others, last)
+		others, early := slices.Delete(slices.Clone(usual), i, i+1), 0
+		for served := range w.outcomes(target, others) {
+			if served {
+				early++
+			}
+		}
+		if order := append(others, last); early < fewestEarly && always(w.outcomes(target, order)) {
+			best, fewestEarly = order, early
 		}
 	}
-	return usual
+	return best
 }
 
 // inKillOrder ends first those that would take the room, and last those whose leaving has the target's queue looked at again.
@@ -165,6 +171,7 @@ func (w *World) couldRunAlone(target int) bool {
 	for i := range alone.apps {
 		if i != target {
 			alone.remove(i)
+			alone.apps[i].counted = false
 		}
 	}
 	if len(alone.apps) > 1 {

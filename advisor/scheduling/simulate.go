@@ -37,7 +37,21 @@ func (w *World) run(target int, backwards bool) {
 			}
 		}
 		*w.work += len(w.nodes)
+		if !moved && w.losePatience() {
+			moved = true
+			clear(fruitless)
+		}
 	}
+}
+
+// losePatience lets Capacity applications whose reservations have come to nothing reserve more nodes than they want containers.
+func (w *World) losePatience() (changed bool) {
+	for _, n := range w.nodes {
+		if n.reservedFor != none && w.kind == yarnclient.Capacity && !w.apps[n.reservedFor].impatient {
+			w.apps[n.reservedFor].impatient, changed = true, true
+		}
+	}
+	return changed
 }
 
 // heartbeat gives one node its turn, and reports whether anything changed.
@@ -74,80 +88,37 @@ func (w *World) offerFIFO(index int) (taken bool) {
 	return taken
 }
 
-// offer is what came of offering a node to a Capacity queue.
-type offer struct {
-	taken bool
-	// kept is headroom that an application too large for it holds back from the queues that come later.
-	kept Resource
-}
-
-func (w *World) offerCapacity(index, nodeIndex int, limit Resource) offer {
-	q, n := &w.queues[index], &w.nodes[nodeIndex]
-	var result offer
-	for _, child := range w.childrenInOrder(index) {
-		below := w.offerCapacity(child, nodeIndex, w.limitWithin(&w.queues[child], limit.Minus(result.kept)))
-		if below.taken {
-			return below
-		}
-		result.kept = result.kept.Plus(below.kept)
-	}
-	apps := w.appsInOrder(index)
-	if len(apps) == 0 {
-		return result
-	}
-	q.offered = yarnclient.Known(limit)
-	wanting, headroom := w.demandIn(index), limit.Minus(q.used)
-	for _, i := range apps {
-		a := &w.apps[i]
-		if w.compare(q.used.Minus(w.credit(a)), limit) >= 0 {
-			break
-		}
-		userLimit := w.userLimit(a, wanting)
-		if w.overUserLimit(a, userLimit) {
-			continue
-		}
-		if !w.fits(a.ask, headroom.Plus(w.credit(a))) {
-			return offer{kept: headroom.Max(Resource{})}
-		}
-		// Over a limit, an application may still trade one of its reservations for a container here.
-		mustTrade := !w.fits(a.ask, headroom) || w.compare(w.users[a.user].used, userLimit) > 0
-		switch {
-		case w.fits(a.ask, n.free):
-			if mustTrade {
-				w.unreserve(slices.IndexFunc(w.nodes, func(n node) bool { return n.reservedFor == i }))
-			}
-			w.allocate(i, nodeIndex)
-		case w.fits(a.ask, n.total) && !mustTrade && a.reserved.MB/a.ask.MB < a.wanted:
-			w.reserve(i, nodeIndex)
-		default:
-			continue
-		}
-		return offer{taken: true}
-	}
-	return result
-}
-
-// childrenInOrder puts the least served queue first.
+// childrenInOrder lists the children in which something has asked for a container, the least served first.
 func (w *World) childrenInOrder(index int) []int {
+	type ranked struct {
+		index       int
+		served, tie float64
+	}
 	parent := &w.queues[index]
 	*w.work += 1 + len(parent.children)
-	if len(parent.children) < 2 {
-		return parent.children
-	}
-	served := func(q *queue) float64 {
-		if w.kind == yarnclient.Fair {
-			if least := q.Shares[""].MinShare.MB; q.used.MB < least {
-				return float64(q.used.MB)/float64(least) - 2
-			}
-			return w.fairUsage(parent, q.used) / float64(max(1, q.guarantee.MB))
+	ranks := make([]ranked, 0, len(parent.children))
+	for _, i := range parent.children {
+		if q := &w.queues[i]; q.Leaf && len(q.asking) == 0 {
+			continue
+		} else if w.kind == yarnclient.Fair {
+			ranks = append(ranks, ranked{index: i, served: w.fairlyServed(parent, q)})
+		} else {
+			used, _ := w.shares(q.used, w.Total)
+			guarantee, _ := w.shares(q.guarantee, w.Total)
+			ranks = append(ranks, ranked{i, float64(float32((used + 1e-18) / max(guarantee, 1e-24))), -guarantee})
 		}
-		used, _ := w.shares(q.used)
-		guarantee, _ := w.shares(q.guarantee)
-		return (used + 1e-12) / max(guarantee, 1e-24)
 	}
-	return slices.SortedStableFunc(slices.Values(parent.children), func(a, b int) int {
-		return cmp.Or(cmp.Compare(served(&w.queues[a]), served(&w.queues[b])), cmp.Compare(w.queues[a].Name, w.queues[b].Name))
+	slices.SortFunc(ranks, func(a, b ranked) int {
+		if order := cmp.Or(cmp.Compare(a.served, b.served), cmp.Compare(a.tie, b.tie)); order != 0 {
+			return order
+		}
+		return cmp.Compare(w.queues[a.index].Name, w.queues[b.index].Name)
 	})
+	order := make([]int, len(ranks))
+	for i, rank := range ranks {
+		order[i] = rank.index
+	}
+	return order
 }
 
 // appsInOrder lists the applications of a leaf that can be given a container, in the order in which they are offered one.
@@ -160,16 +131,26 @@ func (w *World) appsInOrder(leaf int) []int {
 		}
 	}
 	*w.work += len(q.asking) + 4*len(apps)
-	if q.fairOrder {
-		usage := func(a *app) float64 {
-			if w.kind == yarnclient.Fair {
-				return w.fairUsage(q, a.held)
-			}
-			return float64(a.held.MB)
-		}
-		slices.SortFunc(apps, func(a, b int) int { return cmp.Or(cmp.Compare(usage(&w.apps[a]), usage(&w.apps[b])), a-b) })
+	if w.ordersFairly(q) {
+		slices.SortFunc(apps, func(a, b int) int { return w.inLine(leaf, a, b) })
 	}
 	return apps
+}
+
+func (w *World) ordersFairly(q *queue) bool {
+	return q.Policy == "fair" || q.Policy == "drf" || q.Policy == "" && w.guessedFairOrder
+}
+
+// inLine orders two applications of a leaf.
+func (w *World) inLine(leaf, a, b int) int {
+	q, first, second := &w.queues[leaf], &w.apps[a], &w.apps[b]
+	switch {
+	case !w.ordersFairly(q):
+		return w.byPriority(a, b)
+	case w.kind == yarnclient.Fair:
+		return cmp.Or(cmp.Compare(w.fairUsage(q, first.held), w.fairUsage(q, second.held)), a-b)
+	}
+	return cmp.Or(cmp.Compare(first.held.MB+first.elsewhereMB, second.held.MB+second.elsewhereMB), a-b)
 }
 
 func (w *World) charge(a *app, amount Resource) {
@@ -190,13 +171,14 @@ func (w *World) allocate(index, nodeIndex int) {
 		w.chargeAM(a, a.am)
 	}
 	a.stage, a.served, a.wanted, a.held = started, true, a.wanted-1, a.held.Plus(a.ask)
+	a.counted = a.counted && a.wanted > 0
 	a.containers = append(slices.Clip(a.containers), container{nodeIndex, a.ask})
 	w.nodes[nodeIndex].free = w.nodes[nodeIndex].free.Minus(a.ask)
 	w.charge(a, a.ask)
 }
 
 func (w *World) reserve(index, nodeIndex int) {
-	w.nodes[nodeIndex].reservedFor = index
+	w.nodes[nodeIndex].reservedFor, w.apps[index].impatient = index, false
 	w.changeReserved(&w.apps[index], w.apps[index].ask)
 }
 
@@ -210,7 +192,16 @@ func (w *World) unreserve(nodeIndex int) {
 
 func (w *World) changeReserved(a *app, amount Resource) {
 	a.reserved = a.reserved.Plus(amount)
-	if w.kind == yarnclient.Capacity {
-		w.charge(a, amount)
+	w.chargeReserved(a, amount)
+}
+
+// chargeReserved counts a reservation as use, which only the Capacity Scheduler does.
+func (w *World) chargeReserved(a *app, amount Resource) {
+	if w.kind != yarnclient.Capacity {
+		return
+	}
+	w.charge(a, amount)
+	for q := a.queue; q != none; q = w.queues[q].parent {
+		w.queues[q].reserved = w.queues[q].reserved.Plus(amount)
 	}
 }

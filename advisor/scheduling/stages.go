@@ -25,6 +25,9 @@ func (w *World) inferStages() {
 			w.countRunning(&w.apps[i], 1)
 		}
 	}
+	if w.kind == yarnclient.Capacity {
+		w.countUsers()
+	}
 	if w.snapshot.Scheduler.HidesAppLimits {
 		w.guessHiddenCaps()
 		return
@@ -43,6 +46,23 @@ func (w *World) inferStages() {
 			a.stage = admitted // The text is old.
 			w.countRunning(a, 1)
 		}
+	}
+}
+
+// countUsers works out whom each leaf is shared among. A request counts only if its user had an application
+// past the AM limits when it was made, so the RM's own flag is taken where it shows one.
+func (w *World) countUsers() {
+	for i := range w.apps {
+		if a := &w.apps[i]; a.stage >= admitted {
+			w.users[a.user].admitted++
+		}
+	}
+	for i := range w.apps {
+		a := &w.apps[i]
+		a.counted = len(a.Asks) > 0 && w.queues[a.queue].Users[a.User].Active.Or(w.users[a.user].admitted > 0)
+	}
+	for leaf := range w.queues {
+		w.recountHeldUsers(leaf)
 	}
 }
 
@@ -88,26 +108,37 @@ func (w *World) guessHiddenCaps() {
 		}
 		return slices.Insert(scopes, 1, scope{&w.owners[a.owner].maxRunning, w.owners[a.owner].running})
 	}
-	lastLetIn, explains := map[scope]int{}, map[scope]int{}
+	lastLetIn, held := map[scope]int{}, map[scope][]int{}
 	for i := range w.apps {
 		for _, s := range scopesOf(&w.apps[i]) {
 			if w.apps[i].stage != capped {
-				lastLetIn[s], explains[s] = i, 0
+				lastLetIn[s], held[s] = i, nil
 			} else {
-				explains[s]++
+				held[s] = append(held[s], i)
 			}
 		}
 	}
-	for i := range w.apps {
+	unexplained := func(i int) bool {
 		a := &w.apps[i]
-		if a.stage != capped || w.cappingQueue(a.queue) != none || w.ownerIsCapped(a) {
+		return a.stage == capped && w.cappingQueue(a.queue) == none && !w.ownerIsCapped(a)
+	}
+	explains := func(s scope) (count int) {
+		for _, i := range held[s][:min(len(held[s]), 64)] {
+			if unexplained(i) {
+				count++
+			}
+		}
+		return count
+	}
+	for i := range w.apps {
+		if !unexplained(i) {
 			continue
 		}
-		possible := slices.DeleteFunc(scopesOf(a), func(s scope) bool { return s.running == 0 || lastLetIn[s] > i })
+		possible := slices.DeleteFunc(scopesOf(&w.apps[i]), func(s scope) bool { return s.running == 0 || lastLetIn[s] > i })
 		if len(possible) == 0 {
-			possible = scopesOf(a)
+			possible = scopesOf(&w.apps[i])
 		}
-		best := slices.MaxFunc(possible, func(a, b scope) int { return explains[a] - explains[b] })
+		best := slices.MaxFunc(possible, func(a, b scope) int { return explains(a) - explains(b) })
 		*best.maxRunning = yarnclient.Known(best.running)
 	}
 }

@@ -31,24 +31,26 @@ type World struct {
 	Partition string
 	Total     Resource
 
+	// cluster is the size of all partitions together.
+	cluster  Resource
 	snapshot *yarnclient.Snapshot
 	kind     yarnclient.SchedulerKind
 	vcores   bool
-	// eachResource is set from Hadoop 3.3, whose AM limits must hold in each resource and not only in the dominant one.
-	eachResource bool
-	losesShares  bool
-	step         Resource
-	nodes        []node
-	queues       []queue
-	users        []user
-	owners       []owner
-	apps         []app
-	appIndex     map[string]int
-	queueIndex   map[*yarnclient.Queue]int
+	release
+	losesShares bool
+	step        Resource
+	nodes       []node
+	queues      []queue
+	users       []user
+	owners      []owner
+	apps        []app
+	appIndex    map[string]int
+	queueIndex  map[*yarnclient.Queue]int
 	// work counts the steps of all simulations on this world and its copies.
 	work *int
-	// variants are this world with its reservations on different nodes, since no API says where they are.
-	variants []*World
+	// variants are this world under each guess at what no API shows.
+	variants                               []*World
+	guessedFairOrder, guessedWholeCeilings bool
 }
 
 type node struct {
@@ -65,9 +67,9 @@ type queue struct {
 	// askingElsewhere want containers in another partition. Their users count as active in this one too.
 	askingElsewhere []int
 
-	guarantee, ceiling, used, amUsed Resource
-	fairShare                        Resource
-	amLimit                          yarnclient.Maybe[Resource]
+	guarantee, ceiling, used, reserved, amUsed Resource
+	fairShare                                  Resource
+	amLimit                                    yarnclient.Maybe[Resource]
 	// offered is the limit with which a Capacity leaf was last offered a node. Its AM limit follows that.
 	offered                     yarnclient.Maybe[Resource]
 	maxPercent                  float64
@@ -75,14 +77,16 @@ type queue struct {
 	limitFactor, minUserPercent float64
 	maxRunning                  yarnclient.Maybe[int64]
 	running                     int64
+	heldUsers                   int
 	amGuessed                   bool
-	fairOrder                   bool
 }
 
 // user is one user within one leaf queue.
 type user struct {
 	used, amUsed Resource
 	weight       float64
+	// admitted counts their applications that are past the AM limits.
+	admitted int64
 }
 
 // owner is one user across all queues. No API shows a user's cap: it is known only once it binds.
@@ -99,6 +103,10 @@ type app struct {
 	wanted             int64
 	held, reserved     Resource
 	containers         []container
+	elsewhereMB        int64 // held in other partitions
+	// counted is set while its request makes its user one of those among whom a Capacity leaf is shared out.
+	counted   bool
+	impatient bool
 	// served is set once a simulation has given it a container.
 	served bool
 }
@@ -125,7 +133,10 @@ func PartitionOf(s *yarnclient.Snapshot, a *yarnclient.App) string {
 func NewWorld(s *yarnclient.Snapshot, partition string) *World {
 	w := &World{
 		Partition: partition, Total: s.Partitions()[partition], snapshot: s, kind: s.Scheduler.Kind, vcores: s.EnforcesVCores(),
-		step: s.Step(), appIndex: make(map[string]int, len(s.Apps)), queueIndex: map[*yarnclient.Queue]int{}, work: new(int),
+		release: releaseOf(s), step: s.Step(), appIndex: make(map[string]int, len(s.Apps)), queueIndex: map[*yarnclient.Queue]int{}, work: new(int),
+	}
+	for _, size := range s.Partitions() {
+		w.cluster = w.cluster.Plus(size)
 	}
 	for _, n := range s.Nodes {
 		if n.Usable() && n.Partition == partition {
@@ -149,11 +160,10 @@ func NewIdleWorld(s *yarnclient.Snapshot, partition string) *World {
 func (w *World) addQueue(q *yarnclient.Queue, parent int) int {
 	index, share := len(w.queues), q.Shares[w.Partition]
 	w.queueIndex[q] = index
-	w.eachResource = w.eachResource || q.MaxAllocation.Known
 	modelled := queue{
-		Queue: q, parent: parent, guarantee: share.Guarantee, ceiling: share.Ceiling, used: share.Used, fairShare: share.FairShare,
+		Queue: q, parent: parent, guarantee: share.Guarantee, ceiling: share.Ceiling, used: share.Used, reserved: share.Reserved, fairShare: share.FairShare,
 		amUsed: share.AMUsed.Value, amLimit: share.AMLimit, amFraction: share.AMFraction.Or(-1), maxRunning: q.MaxRunningApps,
-		maxPercent: share.MaxPercent, limitFactor: q.UserLimitFactor, minUserPercent: q.MinUserLimitPercent, fairOrder: q.Policy == "fair" || q.Policy == "drf",
+		maxPercent: share.MaxPercent, limitFactor: q.UserLimitFactor, minUserPercent: q.MinUserLimitPercent,
 	}
 	if w.kind == yarnclient.Fair {
 		var known bool
@@ -195,6 +205,7 @@ func (w *World) addApps() {
 		if len(source.Asks) > 0 && source.Asks[0].Partition == w.Partition {
 			a.ask, a.wanted, a.reserved = source.Asks[0].Size, source.Asks[0].Count, source.Usage.Value.Reserved
 			w.queues[leaf].asking = append(w.queues[leaf].asking, len(w.apps))
+			a.impatient = a.reserved.MB > 0
 			if a.stage != started {
 				a.am = a.ask
 			}

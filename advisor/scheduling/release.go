@@ -1,0 +1,39 @@
+package scheduling
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/yarntop/yarntop/yarnclient"
+)
+
+// release holds the rules that differ between Hadoop releases. Where one is not set, amounts are compared
+// by their dominant share, so that spare vcores can make up for missing memory.
+type release struct {
+	// eachResource is set from 3.3: AM limits and node sizes must hold in each resource.
+	eachResource bool
+	// headroomInEach is set from 3.4: so must a queue's headroom.
+	headroomInEach bool
+	// parentsKeepAll is set before 2.9.2 and 3.1.2: for one blocked leaf, a parent keeps back all of its own headroom.
+	parentsKeepAll bool
+}
+
+// releaseOf goes by the fields that a release shows where it can, since vendors carry changes back.
+func releaseOf(s *yarnclient.Snapshot) release {
+	version := make([]int, 3)
+	_, err := fmt.Sscanf(s.Info.Version, "%d.%d.%d", &version[0], &version[1], &version[2])
+	before := func(other ...int) bool { return err == nil && slices.Compare(version, other) < 0 }
+	r := release{headroomInEach: !s.Scheduler.HidesAppLimits, parentsKeepAll: before(2, 9, 2) || version[0] == 3 && before(3, 1, 2)}
+	for queue := range s.Scheduler.Queues() {
+		r.eachResource = r.eachResource || queue.MaxAllocation.Known
+	}
+	return r
+}
+
+// within applies a limit in each resource, or by the dominant share alone.
+func (w *World) within(inEach bool, amount, limit Resource) bool {
+	if inEach || w.kind != yarnclient.Capacity {
+		return w.fits(amount, limit)
+	}
+	return w.compare(amount, limit) <= 0
+}
