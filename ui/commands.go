@@ -2,14 +2,11 @@ package ui
 
 import (
 	"context"
-	"io"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/charmbracelet/x/ansi"
 
 	"github.com/yarntop/yarntop/advisor/units"
 	"github.com/yarntop/yarntop/ui/draw"
@@ -107,7 +104,7 @@ func (m *model) toggleRecording() {
 func (m *model) copy(text string) {
 	m.say(draw.Good, "Copied: "+text)
 	m.background(func(ctx context.Context) func() {
-		_, _ = io.WriteString(m.Out, ansi.SetSystemClipboard(text))
+		m.Terminal.Copy(text)
 		if m.InTmux {
 			// By default tmux drops that sequence, but passes on what is loaded into its buffer.
 			load := exec.CommandContext(ctx, "tmux", "load-buffer", "-w", "-")

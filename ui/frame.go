@@ -14,11 +14,14 @@ const (
 	noticeFor           = 8 * time.Second
 )
 
-// View implements tea.Model.
+// View implements tea.Model. It paints the frame itself, so Bubble Tea is given none.
 func (m *model) View() string {
-	if m.width == 0 {
-		return ""
-	}
+	defer m.Terminal.ReleaseOnPanic()
+	m.Terminal.Paint(m.frame(), m.width)
+	return ""
+}
+
+func (m *model) frame() []draw.Line {
 	var lines []draw.Line
 	if m.width < minWidth || m.height < minHeight {
 		lines = []draw.Line{{draw.Warn.Of("The window is too small:")}, {draw.Plain.Of(fmt.Sprintf("%dx%d is needed.", minWidth, minHeight))}}
@@ -35,11 +38,7 @@ func (m *model) View() string {
 		}
 		lines = append(append(lines, body...), m.footer())
 	}
-	rendered := make([]string, min(len(lines), m.height))
-	for i := range rendered {
-		rendered[i] = m.Theme.Render(lines[i], m.width)
-	}
-	return strings.Join(rendered, "\n")
+	return padded(lines, m.height)
 }
 
 // padded makes exactly this many lines.

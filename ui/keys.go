@@ -55,12 +55,20 @@ func (m *model) globalBindings() []binding {
 		bind("[", "", "in a recording, the frame before", func() { m.step(-1) }),
 		bind("esc", "", "back: clear the filter or the marks, or leave the screen", m.goBack),
 		bind("?", "help", "help", m.showHelp),
-		bind("ctrl+z", "", "suspend", func() { m.commands = append(m.commands, tea.Suspend) }),
+		bind("ctrl+z", "", "suspend", m.suspend),
+		bind("ctrl+l", "", "draw the screen again", func() { m.Terminal.Forget() }),
 		bind("q ctrl+c", "quit", "quit", m.quit),
 	)
 }
 
 func (m *model) quit() { m.commands = append(m.commands, tea.Quit) }
+
+func (m *model) suspend() {
+	if m.Terminal.Suspend() != nil {
+		m.quit()
+	}
+	m.width, m.height = m.Terminal.Size()
+}
 
 func (m *model) goBack() {
 	if m.top().back() {

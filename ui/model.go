@@ -114,7 +114,10 @@ func (m *model) show(overview ops.Overview, rows []*appRow) {
 // background runs work off the main loop. What it returns, unless nil, is then called on the loop.
 func (m *model) background(work func(ctx context.Context) func()) {
 	v := m.view
-	m.commands = append(m.commands, func() tea.Msg { return outcome{v, work(v.ctx)} })
+	m.commands = append(m.commands, func() tea.Msg {
+		defer m.Terminal.ReleaseOnPanic()
+		return outcome{v, work(v.ctx)}
+	})
 }
 
 func (m *model) flush() tea.Cmd {
@@ -130,9 +133,11 @@ func (m *model) Init() tea.Cmd { return tea.Batch(m.flush(), nextTick()) }
 
 // Update implements tea.Model.
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
+	defer m.Terminal.ReleaseOnPanic()
 	switch message := message.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = message.Width, message.Height
+		m.Terminal.Forget()
 	case tea.KeyMsg:
 		m.press(message)
 	case outcome:
@@ -206,6 +211,9 @@ func (m *model) mayChange() bool {
 // finishBeforeExit is background for work that must reach its end, such as writing the action log.
 func (m *model) finishBeforeExit(work func(ctx context.Context) func()) {
 	v, result := m.view, make(chan func(), 1)
-	m.unfinished.Go(func() { result <- work(v.ctx) })
+	m.unfinished.Go(func() {
+		defer m.Terminal.ReleaseOnPanic()
+		result <- work(v.ctx)
+	})
 	m.background(func(context.Context) func() { return <-result })
 }

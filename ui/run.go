@@ -3,23 +3,21 @@ package ui
 
 import (
 	"context"
-	"io"
+	"os"
+	"os/signal"
 	"runtime/debug"
+	"syscall"
 
 	tea "github.com/charmbracelet/bubbletea"
 
 	"github.com/yarntop/yarntop/ui/draw"
 	"github.com/yarntop/yarntop/ui/ops"
+	"github.com/yarntop/yarntop/ui/paint"
 )
-
-// framesPerSecond is half the default, since the renderer wakes this often even when nothing changes.
-const framesPerSecond = 30
 
 // Options are the terminal, and the other clusters that can be switched to.
 type Options struct {
-	In       io.Reader
-	Out      io.Writer
-	Theme    *draw.Theme
+	Terminal *paint.Terminal
 	InTmux   bool
 	Clusters []string
 	Connect  func(name string) (*ops.Cluster, error)
@@ -30,15 +28,33 @@ type Options struct {
 func Run(ctx context.Context, cluster *ops.Cluster, options Options) ([]draw.Line, error) {
 	// The screen stays open for days on a head node, where memory is dearer than the collector's time.
 	defer debug.SetGCPercent(debug.SetGCPercent(50))
+	if err := options.Terminal.Take(); err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var program *tea.Program
 	m := newModel(ctx, options, func(message tea.Msg) { program.Send(message) })
 	m.attach(cluster)
-	program = tea.NewProgram(m, tea.WithInput(options.In), tea.WithOutput(options.Out), tea.WithAltScreen(),
-		tea.WithFPS(framesPerSecond), tea.WithoutSignalHandler())
+	program = tea.NewProgram(m, tea.WithInput(options.Terminal.In), tea.WithoutRenderer(), tea.WithoutSignalHandler())
 	defer context.AfterFunc(ctx, program.Quit)()
+	resized := make(chan os.Signal, 1)
+	signal.Notify(resized, syscall.SIGWINCH)
+	defer signal.Stop(resized)
+	m.width, m.height = options.Terminal.Size()
+	go func() {
+		for {
+			select {
+			case <-resized:
+				width, height := options.Terminal.Size()
+				program.Send(tea.WindowSizeMsg{Width: width, Height: height})
+			case <-ctx.Done():
+				return
+			}
+		}
+	}()
 	_, err := program.Run()
+	options.Terminal.Release()
 	cancel()
 	m.unfinished.Wait()
 	if dialog, ok := m.overlay.(*dialog); ok {

@@ -19,6 +19,7 @@ import (
 	"github.com/yarntop/yarntop/fixtures/demo"
 	"github.com/yarntop/yarntop/ui/draw"
 	"github.com/yarntop/yarntop/ui/ops"
+	"github.com/yarntop/yarntop/ui/paint"
 	"github.com/yarntop/yarntop/yarnclient"
 	"github.com/yarntop/yarntop/yarnclient/action"
 	"github.com/yarntop/yarntop/yarnclient/ambari"
@@ -64,7 +65,7 @@ func open(t testing.TB, servers http.Handler, prepare ...func(*user, *ops.Cluste
 	for _, step := range prepare {
 		step(u, cluster)
 	}
-	u.m = newModel(t.Context(), Options{Theme: &draw.Colour, Out: io.Discard}, u.send)
+	u.m = newModel(t.Context(), Options{Terminal: &paint.Terminal{}}, u.send)
 	u.m.attach(cluster)
 	u.run(u.m.Init())
 	u.update(tea.WindowSizeMsg{Width: 80, Height: 24})
@@ -109,7 +110,15 @@ func (u *user) press(keys string) *user {
 	return u
 }
 
-func (u *user) screen() string { return ansi.Strip(u.m.View()) }
+func (u *user) view() string {
+	var lines []string
+	for _, line := range u.m.frame() {
+		lines = append(lines, draw.Colour.Render(line, u.m.width))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (u *user) screen() string { return ansi.Strip(u.view()) }
 
 // see lets messages in until all the texts are shown. One that starts with "!!" must not be.
 func (u *user) see(texts ...string) *user {
@@ -253,7 +262,7 @@ func TestEveryScreenFitsEveryWindow(t *testing.T) {
 		u.press(step[0]).see(step[1])
 		for _, size := range [][2]int{{80, 24}, {250, 70}, {60, 14}, {61, 15}, {113, 17}, {10, 3}} {
 			u.update(tea.WindowSizeMsg{Width: size[0], Height: size[1]})
-			view := u.m.View()
+			view := u.view()
 			lines := strings.Split(view, "\n")
 			if len(lines) > size[1] || size[0] >= minWidth && len(lines) != size[1] || strings.Contains(view, "\x1b[2J") || strings.ContainsAny(view, "\r\t") {
 				t.Fatalf("%q at %v has %d lines:\n%s", step[0], size, len(lines), view)
@@ -334,11 +343,12 @@ func BenchmarkKey(b *testing.B) {
 	u := open(b, crowd(10_000).Handler(), func(_ *user, c *ops.Cluster) { c.Interval = time.Hour })
 	u.update(tea.WindowSizeMsg{Width: 250, Height: 70})
 	u.see("Applications 10000", "apps wait")
+	painter := paint.Painter{Out: io.Discard, Theme: &draw.Colour}
 	for _, c := range [][2]string{{"move", "j"}, {"end", "G g"}, {"sort by name", "N"}, {"sort by memory", "M"}, {"filter", "/ u 4 2 esc"}, {"screens", "2 3 5 1"}} {
 		b.Run(c[0], func(b *testing.B) {
 			keys := strings.Fields(c[1])
 			for i := 0; b.Loop(); i++ {
-				u.press(keys[i%len(keys)]).m.View()
+				_ = painter.Paint(u.press(keys[i%len(keys)]).m.frame(), u.m.width)
 			}
 			u.press("esc 1 O")
 		})

@@ -50,12 +50,12 @@ func (w *World) turnOf(index int, limit Resource, wanting demand) turn {
 	return allowed
 }
 
-// contentAppIsAhead reports whether one that wants nothing comes first in the leaf. Having no reservation to trade, it finds the leaf full.
+// contentAppIsAhead reports whether one that wants nothing here comes first in the leaf. Having no reservation to trade, it finds the leaf full.
 func (w *World) contentAppIsAhead(index int) bool {
 	leaf := w.apps[index].queue
 	*w.work += len(w.apps)
 	for i := range w.apps {
-		if a := &w.apps[i]; a.queue == leaf && a.stage == started && a.wanted == 0 && w.inLine(leaf, i, index) < 0 {
+		if a := &w.apps[i]; a.queue == leaf && a.stage >= admitted && a.stage != gone && a.wanted == 0 && w.inLine(leaf, i, index) < 0 {
 			return true
 		}
 	}

@@ -79,6 +79,9 @@ func (w *World) activate(leaf int) {
 		return
 	}
 	q, wanting := &w.queues[leaf], w.demandIn(leaf)
+	if w.guessed.offeredElsewhere && len(q.askingElsewhere) > 0 {
+		q.offered = yarnclient.Known(q.guarantee)
+	}
 	if q.offered.Known && q.amFraction >= 0 {
 		q.amLimit = w.amLimitAt(q, q.offered.Value)
 	}

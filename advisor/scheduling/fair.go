@@ -52,7 +52,7 @@ func (w *World) fullQueue(leaf int, ask Resource) int {
 	for i := leaf; i != none; i = w.queues[i].parent {
 		// Where there is no ceiling, the RM shows the size of the cluster.
 		q := &w.queues[i]
-		after, whole := q.used.Plus(ask), w.guessedWholeCeilings && q.ceiling != w.Total
+		after, whole := q.used.Plus(ask), w.guessed.wholeCeilings && q.ceiling != w.Total
 		if after.MB > q.ceiling.MB && (whole || q.ceiling.MB < w.Total.MB) || after.VCores > q.ceiling.VCores && (whole || q.ceiling.VCores < w.Total.VCores) {
 			return i
 		}
@@ -60,30 +60,48 @@ func (w *World) fullQueue(leaf int, ask Resource) int {
 	return none
 }
 
+// guessWeights recovers the weights of Fair queues, which are not shown, from the shares that no ceiling has cut.
+func (w *World) guessWeights() {
+	for _, parent := range w.queues {
+		scale := 0.0
+		uncut := func(q *queue, share Resource) bool { return share.MB > 0 && share.MB < q.ceiling.MB }
+		for _, i := range parent.children {
+			if q := &w.queues[i]; uncut(q, q.guarantee) && uncut(q, q.fairShare) {
+				scale = float64(q.guarantee.MB) / float64(q.fairShare.MB)
+			}
+		}
+		for _, i := range parent.children {
+			q := &w.queues[i]
+			if q.weight = float64(max(1, q.guarantee.MB)); !uncut(q, q.guarantee) && uncut(q, q.fairShare) {
+				q.weight = max(q.weight, scale*float64(q.fairShare.MB))
+			}
+		}
+	}
+}
+
 // reshare divides a Fair queue's share among its children that run something, and so on downwards.
-// Weights are not shown, so the steady shares stand in for them.
 func (w *World) reshare(index int) {
 	parent := &w.queues[index]
 	var busy []int
-	var shownMB int64
-	sameAsShown := parent.fairShare.MB == parent.Shares[""].FairShare.MB
 	for _, child := range parent.children {
-		shown := w.queues[child].Shares[""].FairShare.MB
-		shownMB, sameAsShown = shownMB+shown, sameAsShown && (shown > 0) == (w.queues[child].running > 0)
 		w.queues[child].fairShare = Resource{}
 		if w.queues[child].running > 0 {
 			busy = append(busy, child)
 		}
 	}
+	*w.work += 1 + 4*len(busy)
 	pool := parent.fairShare
-	if w.losesShares && sameAsShown {
-		pool = pool.Scaled(float64(shownMB) / float64(max(1, pool.MB)))
-	} else if w.losesShares {
-		pool = pool.Min(w.ownCeilings(busy))
+	if w.losesShares && len(busy) > 0 {
+		first := slices.MinFunc(busy, func(a, b int) int {
+			return cmp.Or(cmp.Compare(w.fairlyServed(parent, &w.queues[a]), w.fairlyServed(parent, &w.queues[b])), cmp.Compare(w.queues[a].Name, w.queues[b].Name))
+		})
+		if w.queues[first].ceiling.MB < w.Total.MB {
+			pool = pool.Min(w.ownCeilings(busy))
+		}
 	}
 	divide := func(part func(*Resource) *int64) {
 		left, weights := float64(*part(&pool)), 0.0
-		weight := func(i int) float64 { return float64(max(1, w.queues[i].guarantee.MB)) }
+		weight := func(i int) float64 { return w.queues[i].weight }
 		ceiling := func(i int) float64 { return float64(*part(&w.queues[i].ceiling)) }
 		for _, i := range busy {
 			weights += weight(i)
@@ -104,31 +122,19 @@ func (w *World) reshare(index int) {
 	}
 }
 
-// ownCeilings sums the ceilings of those queues that have one. If none has, it is the whole cluster.
+// ownCeilings sums the ceilings of those queues that have one.
 func (w *World) ownCeilings(queues []int) (sum Resource) {
 	for _, i := range queues {
 		if ceiling := w.queues[i].ceiling; ceiling.MB < w.Total.MB {
 			sum = sum.Plus(ceiling)
 		}
 	}
-	return cmp.Or(sum, w.Total)
+	return sum
 }
 
-// showsLostShares detects an overflow in Hadoop 3.1.1, which often hands out only as much as the queues with ceilings can take.
-func (w *World) showsLostShares() bool {
-	return slices.ContainsFunc(w.queues, func(parent queue) bool {
-		var steady int64
-		unbounded := false
-		for _, i := range parent.children {
-			steady, unbounded = steady+w.queues[i].guarantee.MB, unbounded || w.queues[i].ceiling.MB >= w.Total.MB
-		}
-		return unbounded && 100*steady < 99*parent.guarantee.MB
-	})
-}
-
-// reshareIfNeeded recomputes the fair shares when a leaf has become busy or idle.
+// reshareIfNeeded recomputes the fair shares when a leaf has become busy or idle, or where they follow the order of the queues.
 func (w *World) reshareIfNeeded() {
-	if w.kind == yarnclient.Fair && slices.ContainsFunc(w.queues, func(q queue) bool {
+	if w.losesShares || w.kind == yarnclient.Fair && slices.ContainsFunc(w.queues, func(q queue) bool {
 		return q.Leaf && q.ceiling.MB > 0 && (q.running > 0) != (q.fairShare.MB > 0)
 	}) {
 		w.queues[0].fairShare = w.Total
@@ -141,7 +147,7 @@ func (w *World) fairlyServed(parent, q *queue) float64 {
 	if least := q.Shares[""].MinShare.MB; q.used.MB < least {
 		return float64(q.used.MB)/float64(least) - 2
 	}
-	return w.fairUsage(parent, q.used) / float64(max(1, q.guarantee.MB))
+	return float64(float32(w.fairUsage(parent, q.used) / q.weight))
 }
 
 // fairUsage is what a Fair queue ranks its members by.

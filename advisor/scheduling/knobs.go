@@ -103,23 +103,27 @@ func (w *World) afterRefresh(target int) []Limit {
 		room      float64
 		backwards bool
 	}{{1, false}, {1, true}, {0.85, false}} {
-		limits = append(limits, w.refreshed(variant.room).limitsLeft(target, variant.backwards)...)
+		limits = append(limits, w.refreshed(func(i int) Resource { return w.currentLimit(i).Scaled(variant.room) }).limitsLeft(target, variant.backwards)...)
+	}
+	// Before 3.3 a reload first applies the AM limits as if each queue had the whole cluster.
+	if w.kind == yarnclient.Capacity && !w.eachResource {
+		limits = append(limits, w.refreshed(func(int) Resource { return w.Total }).limitsLeft(target, false)...)
 	}
 	// Before 3.2 the RM does not show a queue's ordering policy.
 	if leaf := w.apps[target].queue; w.kind == yarnclient.Capacity && w.queues[leaf].Policy == "" {
-		fair := w.refreshed(1)
-		fair.guessedFairOrder = true
+		fair := w.refreshed(w.currentLimit)
+		fair.guessed.fairOrder = true
 		limits = append(limits, fair.limitsLeft(target, false)...)
 	}
 	return limits
 }
 
-// refreshed reloads the queues. AM limits follow the room that other queues leave, of which this share is assumed.
-func (w *World) refreshed(room float64) *World {
+// refreshed reloads the queues. AM limits follow the room that other queues leave, which is given for each.
+func (w *World) refreshed(room func(leaf int) Resource) *World {
 	after := w.clone()
 	for i := range after.queues {
 		if q := &after.queues[i]; q.Leaf && after.kind == yarnclient.Capacity && q.amFraction >= 0 {
-			q.offered = yarnclient.Known(after.currentLimit(i).Scaled(room))
+			q.offered = yarnclient.Known(room(i))
 			after.activate(i)
 		}
 	}

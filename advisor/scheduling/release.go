@@ -16,6 +16,9 @@ type release struct {
 	headroomInEach bool
 	// parentsKeepAll is set before 2.9.2 and 3.1.2: for one blocked leaf, a parent keeps back all of its own headroom.
 	parentsKeepAll bool
+	// losesShares is set for 3.1.0 to 3.1.2, where a sum in the Fair Scheduler overflows: if a parent's least served child
+	// has a ceiling, it hands out only as much as the children with ceilings can take.
+	losesShares bool
 }
 
 // releaseOf goes by the fields that a release shows where it can, since vendors carry changes back.
@@ -24,6 +27,7 @@ func releaseOf(s *yarnclient.Snapshot) release {
 	_, err := fmt.Sscanf(s.Info.Version, "%d.%d.%d", &version[0], &version[1], &version[2])
 	before := func(other ...int) bool { return err == nil && slices.Compare(version, other) < 0 }
 	r := release{headroomInEach: !s.Scheduler.HidesAppLimits, parentsKeepAll: before(2, 9, 2) || version[0] == 3 && before(3, 1, 2)}
+	r.losesShares = s.Scheduler.Kind == yarnclient.Fair && before(3, 1, 3) && !before(3, 1, 0)
 	for queue := range s.Scheduler.Queues() {
 		r.eachResource = r.eachResource || queue.MaxAllocation.Known
 	}

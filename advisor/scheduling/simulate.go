@@ -14,11 +14,11 @@ func (w *World) exhausted() bool { return *w.work > maxWork }
 
 // run plays node heartbeats until the target is served or nothing more happens. The target may be none.
 func (w *World) run(target int, backwards bool) {
-	w.reshareIfNeeded()
 	// fruitless remembers the nodes that nothing could use, since others like them will fare no better.
 	fruitless := map[node]bool{}
 	for moved := true; moved && !w.exhausted(); {
 		moved = false
+		w.reshareIfNeeded()
 		for turn := range w.nodes {
 			if backwards {
 				turn = len(w.nodes) - 1 - turn
@@ -138,7 +138,7 @@ func (w *World) appsInOrder(leaf int) []int {
 }
 
 func (w *World) ordersFairly(q *queue) bool {
-	return q.Policy == "fair" || q.Policy == "drf" || q.Policy == "" && w.guessedFairOrder
+	return q.Policy == "fair" || q.Policy == "drf" || q.Policy == "" && w.guessed.fairOrder
 }
 
 // inLine orders two applications of a leaf.

@@ -17,10 +17,20 @@ const (
 	still
 )
 
-// guessVariants fills in what no API shows: where the reservations are, a leaf's ordering policy before 3.2, and whether
-// a Fair ceiling of the cluster's size is a real one. It keeps the guesses under which least would move, and a remedy has to work under all.
+// guesses are states of the scheduler that no API shows.
+type guesses struct {
+	// fairOrder is the ordering policy of Capacity leaves, which is hidden before 3.2.
+	fairOrder bool
+	// offeredElsewhere has a leaf last offered a node of another partition, which can drop its AM limit to that of its guarantee.
+	offeredElsewhere bool
+	// wholeCeilings has a Fair queue's maxResources bind in both resources, though one is as large as the cluster.
+	wholeCeilings bool
+}
+
+// guessVariants tries those guesses, and places for the reservations, which are not shown either.
+// It keeps the ones under which least would move, and a remedy has to work under all of them.
 func (w *World) guessVariants() {
-	const tries, mostVariants = 96, 16
+	const tries, mostVariants = 192, 32
 	var holders []int
 	for i, a := range w.apps {
 		if a.reserved.MB > 0 {
@@ -49,6 +59,7 @@ func (w *World) guessVariants() {
 			if agreement == serves {
 				after = variant
 			}
+			after.guessOffers()
 			if agreement > best {
 				best, kept = agreement, nil
 			}
@@ -66,17 +77,30 @@ func (w *World) guessVariants() {
 // hiddenSettings lists the ways in which the unseen settings may be set, the likeliest first.
 func (w *World) hiddenSettings() []func(*World) {
 	settings := []func(*World){func(*World) {}}
-	switch {
-	case w.kind == yarnclient.Capacity && slices.ContainsFunc(w.queues, func(q queue) bool { return q.Policy == "" && len(q.asking) > 1 }):
-		return append(settings, func(w *World) { w.guessedFairOrder = true })
-	case w.kind == yarnclient.Fair && slices.ContainsFunc(w.queues, func(q queue) bool { return (q.ceiling.MB < w.Total.MB) != (q.ceiling.VCores < w.Total.VCores) }):
-		return append(settings, func(w *World) { w.guessedWholeCeilings = true })
+	add := func(kind yarnclient.SchedulerKind, matters func(q queue) bool, set func(*World)) {
+		if w.kind == kind && slices.ContainsFunc(w.queues, matters) {
+			settings = append(settings, set)
+		}
 	}
+	add(yarnclient.Capacity, func(q queue) bool { return q.Policy == "" && len(q.asking) > 1 }, func(w *World) { w.guessed.fairOrder = true })
+	add(yarnclient.Capacity, func(q queue) bool { return len(q.asking) > 0 && len(q.askingElsewhere) > 0 }, func(w *World) { w.guessed.offeredElsewhere = true })
+	add(yarnclient.Fair, func(q queue) bool { return (q.ceiling.MB < w.Total.MB) != (q.ceiling.VCores < w.Total.VCores) }, func(w *World) { w.guessed.wholeCeilings = true })
 	return settings
 }
 
+// guessOffers deals with the Capacity leaves that no heartbeat reaches now. Their AM limits follow their last offer, which
+// came after the limit that they show, so the room that is left to them now is assumed where that is less.
+func (w *World) guessOffers() {
+	for i := range w.queues {
+		if q := &w.queues[i]; w.kind == yarnclient.Capacity && q.Leaf && !q.offered.Known && q.running > 0 {
+			current := w.currentLimit(i)
+			q.offered = yarnclient.KnownIf(w.amLimitAt(q, current).Value.MB < q.amLimit.Value.MB, current)
+		}
+	}
+}
+
 func (w *World) sameGuess(other *World) bool {
-	return w.guessedFairOrder == other.guessedFairOrder && w.guessedWholeCeilings == other.guessedWholeCeilings && slices.Equal(w.nodes, other.nodes)
+	return w.guessed == other.guessed && slices.Equal(w.nodes, other.nodes)
 }
 
 // restSince says what has moved, and marks the nodes that gave a container: they can only have been left alone for a reservation.

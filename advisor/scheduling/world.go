@@ -37,20 +37,19 @@ type World struct {
 	kind     yarnclient.SchedulerKind
 	vcores   bool
 	release
-	losesShares bool
-	step        Resource
-	nodes       []node
-	queues      []queue
-	users       []user
-	owners      []owner
-	apps        []app
-	appIndex    map[string]int
-	queueIndex  map[*yarnclient.Queue]int
+	step       Resource
+	nodes      []node
+	queues     []queue
+	users      []user
+	owners     []owner
+	apps       []app
+	appIndex   map[string]int
+	queueIndex map[*yarnclient.Queue]int
 	// work counts the steps of all simulations on this world and its copies.
 	work *int
 	// variants are this world under each guess at what no API shows.
-	variants                               []*World
-	guessedFairOrder, guessedWholeCeilings bool
+	variants []*World
+	guessed  guesses
 }
 
 type node struct {
@@ -72,6 +71,7 @@ type queue struct {
 	amLimit                                    yarnclient.Maybe[Resource]
 	// offered is the limit with which a Capacity leaf was last offered a node. Its AM limit follows that.
 	offered                     yarnclient.Maybe[Resource]
+	weight                      float64 // under Fair
 	maxPercent                  float64
 	amFraction                  float64 // negative when there is no AM limit
 	limitFactor, minUserPercent float64
@@ -144,7 +144,7 @@ func NewWorld(s *yarnclient.Snapshot, partition string) *World {
 		}
 	}
 	w.addQueue(s.Scheduler.Root, none)
-	w.losesShares = w.kind == yarnclient.Fair && w.showsLostShares()
+	w.guessWeights()
 	w.addApps()
 	w.inferStages()
 	return w

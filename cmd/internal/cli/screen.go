@@ -3,11 +3,13 @@ package cli
 import (
 	"context"
 	"errors"
+	"os"
 
 	"github.com/yarntop/yarntop/cmd/internal/config"
 	"github.com/yarntop/yarntop/cmd/internal/output"
 	"github.com/yarntop/yarntop/ui"
 	"github.com/yarntop/yarntop/ui/ops"
+	"github.com/yarntop/yarntop/ui/paint"
 )
 
 func (p *program) screen(ctx context.Context) error {
@@ -24,7 +26,8 @@ func (p *program) screen(ctx context.Context) error {
 	}
 	p.onScreen = true
 	farewell, err := ui.Run(ctx, cluster, ui.Options{
-		In: p.In, Out: p.Out, Theme: p.out.Theme, InTmux: p.getenv("TMUX") != "", Clusters: file.Names(),
+		Terminal: &paint.Terminal{In: p.In.(*os.File), Out: p.Out.(*os.File), Theme: p.out.Theme},
+		InTmux:   p.getenv("TMUX") != "", Clusters: file.Names(),
 		Connect: func(name string) (*ops.Cluster, error) {
 			// Addresses and logins on the command line were meant for the first cluster alone.
 			return p.connect(ctx, globalFlags{name: name, general: p.flags.general, Cluster: config.Cluster{ReadOnly: p.flags.ReadOnly}})
