@@ -161,7 +161,7 @@ func (e *Explanation) add(cause scheduling.Cause, evidence string) {
 	}
 }
 
-// addFormerCauses reads from the RM's text what held an application before the nodes went, and may again.
+// addFormerCauses reads from the RM's text what else held an application whose cluster or partition has no nodes.
 // With no nodes every limit is shown as zero, so the figures tell nothing.
 func (e *Explanation) addFormerCauses(app *yarnclient.App) {
 	for _, former := range []struct {
@@ -171,8 +171,8 @@ func (e *Explanation) addFormerCauses(app *yarnclient.App) {
 		{"Queue's AM resource limit", scheduling.AMLimit}, {"maximum AM resource", scheduling.AMLimit}, {"User's AM resource limit", scheduling.UserAMLimit},
 		{"parents maximum", scheduling.QueueMax}, {"maximum limit of runnable", scheduling.AppLimit},
 	} {
-		if e.Cause == scheduling.NoNodes && strings.Contains(app.Diagnostics, former.fragment) {
-			e.add(former.cause, "While there were nodes, it waited on the "+causeLabels[former.cause]+".")
+		if (e.Cause == scheduling.NoNodes || e.Cause == scheduling.Partition) && strings.Contains(app.Diagnostics, former.fragment) {
+			e.add(former.cause, "By the ResourceManager's text, the "+causeLabels[former.cause]+" held it too, and may again.")
 		}
 	}
 }

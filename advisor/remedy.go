@@ -62,9 +62,12 @@ func (q *Inquiry) Solve(app *yarnclient.App) (Explanation, bool) {
 		held := holder.Usage.Value.Held
 		e.Holders = append(e.Holders, Holder{holder.ID, holder.Name, holder.User, holder.Queue, held.MB, held.VCores})
 	}
+	e.addFormerCauses(app)
 	if remedy, passes := passingRemedies[e.Cause]; passes {
-		e.addFormerCauses(app)
-		e.Remedies, e.Summary = []Remedy{remedy}, e.Summary+" No kill would help."
+		// Which nodes it may use is not modelled, so whether a kill would make room on one is not known.
+		if e.Remedies = []Remedy{remedy}; e.Cause != scheduling.Placement {
+			e.Summary += " No kill would help."
+		}
 		return e, true
 	}
 	if e.Cause == scheduling.Unknown || !q.Snapshot.Holds(yarnclient.PartNodes) || len(app.Asks) == 0 {

@@ -148,8 +148,8 @@ func (w *World) credit(a *app) Resource {
 	return Resource{}
 }
 
-func (w *World) overUserLimit(a *app, limit Resource) bool {
-	return w.compare(w.users[a.user].used.Minus(w.credit(a)), limit) > 0
+func (w *World) overUserLimit(a *app, credit, limit Resource) bool {
+	return w.compare(w.users[a.user].used.Minus(credit), limit) > 0
 }
 
 // Allowance is the most that a leaf queue could grant one user if the cluster were free.

@@ -25,7 +25,7 @@ func (w *World) turnOf(index int, limit Resource, wanting demand) turn {
 		return queueFull
 	}
 	userLimit, headroom := w.userLimit(a, wanting), limit.Minus(q.used)
-	if w.overUserLimit(a, userLimit) {
+	if w.overUserLimit(a, credit, userLimit) {
 		return passedOver
 	}
 	if !w.within(w.headroomInEach, a.ask, headroom.Plus(credit)) {

@@ -116,10 +116,14 @@ func (j *Judge) findBlockages(index int, given blockage) (kept Resource, by int)
 			case queueFull:
 				full = true
 			case refused:
-				j.spoiler = i
+				j.spoiler, j.cannotTrade[i] = i, true
+			case passedOver:
+				j.cannotTrade[i] = true
 			}
 		}
-		j.cannotTrade[i] = full || j.spoiler == i
+		if full {
+			j.cannotTrade[i] = true
+		}
 	}
 	return kept, by
 }
@@ -235,7 +239,7 @@ func (j *Judge) roomLimits(index int) []Limit {
 	}
 	ownReservation := j.credit(index)
 	if w.kind == yarnclient.Capacity {
-		if most := w.userLimit(a, j.demandIn(a.queue)); w.overUserLimit(a, most) {
+		if most := w.userLimit(a, j.demandIn(a.queue)); w.overUserLimit(a, ownReservation, most) {
 			limits = append(limits, j.limit(UserLimit, a.queue, a.ask, w.users[a.user].used, most))
 			limits[len(limits)-1].InVCores = w.users[a.user].used.MB <= most.MB
 		}

@@ -84,10 +84,6 @@ func (h *hazards) waitingOf(ctx context.Context, user string) ([]*yarnclient.App
 	return apps, err
 }
 
-func sparedFor(danger *yarnclient.App) Outcome {
-	return Outcome{Status: Skipped, Message: "spared: on Hadoop 3.3 this kill can crash the ResourceManager while " + danger.ID + " waits on an AM limit; kill or start that one first"}
-}
-
 // goesFirst reports whether one application's turn comes before another's in this plan, so that the danger passes by itself.
 func (h *hazards) goesFirst(first, second *yarnclient.App) bool {
 	position := func(app *yarnclient.App) int {

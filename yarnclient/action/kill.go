@@ -52,6 +52,31 @@ func (Apps) steps(apps []*yarnclient.App, run func(context.Context, *yarnclient.
 	return steps
 }
 
+// sighting is what stands in the way of killing a target now. It is empty when nothing does.
+type sighting struct {
+	ended *yarnclient.App
+	// spared says why not to kill it. Danger is set when that is another application, which may yet go.
+	spared string
+	danger *yarnclient.App
+}
+
+func (a Apps) look(ctx context.Context, planned *yarnclient.App, guard Guard, hazards *hazards) (sighting, error) {
+	app, err := a.Client.App(ctx, planned.ID)
+	switch {
+	case err != nil:
+		return sighting{}, err
+	case app.State.Ended():
+		return sighting{ended: app}, nil
+	case guard != nil && guard(planned, app) != "":
+		return sighting{spared: guard(planned, app)}, nil
+	}
+	danger, err := hazards.of(ctx, app)
+	if danger == nil {
+		return sighting{}, err
+	}
+	return sighting{danger: danger, spared: "on Hadoop 3.3 this kill can crash the ResourceManager while " + danger.ID + " waits on an AM limit; kill or start that one first"}, nil
+}
+
 // kill reads, asks and reads back until the application has ended. The guard sees it before every request.
 func (a Apps) kill(ctx context.Context, planned *yarnclient.App, guard Guard, hazards *hazards) Outcome {
 	// A request that has gone out is worth reading back even after an interrupt.
@@ -62,24 +87,15 @@ func (a Apps) kill(ctx context.Context, planned *yarnclient.App, guard Guard, ha
 	asked := false
 	var last error
 	for pause := a.Patience / 1000; ; pause = min(2*pause, a.Patience/30) {
-		app, err := a.Client.App(linger, planned.ID)
+		found, err := a.look(linger, planned, guard, hazards)
 		switch {
-		case err != nil:
-		case app.State.Ended():
-			return killOutcome(app.Outcome(), app.State, asked)
+		case found.ended != nil:
+			return killOutcome(found.ended.Outcome(), found.ended.State, asked)
 		case ctx.Err() != nil && !asked:
 			return Failure(ctx.Err())
-		case guard != nil && guard(planned, app) != "":
-			if !asked {
-				return Outcome{Status: Skipped, Message: "spared: " + guard(planned, app)}
-			}
-		default:
-			var danger *yarnclient.App
-			if danger, err = hazards.of(linger, app); danger != nil && !hazards.goesFirst(danger, app) {
-				return sparedFor(danger)
-			} else if danger != nil || err != nil {
-				break
-			}
+		case found.spared != "" && (found.danger == nil && !asked || found.danger != nil && !hazards.goesFirst(found.danger, planned)):
+			return Outcome{Status: Skipped, Message: "spared: " + found.spared}
+		case err == nil && found.spared == "":
 			err = a.Client.RequestKill(linger, planned.ID)
 			asked = asked || !refused(err)
 			if err == nil && a.isKilled(linger, planned.ID) {
@@ -154,9 +170,14 @@ func (a Apps) KillBy(refused Plan, apps []*yarnclient.App, program func(ctx cont
 		once.Do(func() {
 			var ids []string
 			for _, app := range apps {
-				if outcome, spared := a.spare(ctx, app, refused.guard, hazards); spared {
-					leftOut[app.ID] = outcome
-				} else {
+				switch found, err := a.look(ctx, app, refused.guard, hazards); {
+				case err != nil:
+					leftOut[app.ID] = Failure(err)
+				case found.ended != nil:
+					leftOut[app.ID] = killOutcome(found.ended.Outcome(), found.ended.State, false)
+				case found.spared != "":
+					leftOut[app.ID] = Outcome{Status: Skipped, Message: "spared: " + found.spared}
+				default:
 					ids = append(ids, app.ID)
 				}
 			}
@@ -175,26 +196,6 @@ func (a Apps) KillBy(refused Plan, apps []*yarnclient.App, program func(ctx cont
 	}))
 	plan.Title, plan.together = plan.Title+" with `yarn application -kill`", true
 	return plan
-}
-
-// spare reports whether a target must not be handed to another program after all, and why.
-func (a Apps) spare(ctx context.Context, planned *yarnclient.App, guard Guard, hazards *hazards) (Outcome, bool) {
-	app, err := a.Client.App(ctx, planned.ID)
-	switch {
-	case err != nil:
-		return Failure(err), true
-	case app.State.Ended():
-		return killOutcome(app.Outcome(), app.State, false), true
-	case guard != nil && guard(planned, app) != "":
-		return Outcome{Status: Skipped, Message: "spared: " + guard(planned, app)}, true
-	}
-	switch danger, err := hazards.of(ctx, app); {
-	case err != nil:
-		return Failure(err), true
-	case danger != nil:
-		return sparedFor(danger), true
-	}
-	return Outcome{}, false
 }
 
 // UntilServed makes a plan a remedy for an application: its steps go in order, and end early once they are not needed.

@@ -108,6 +108,53 @@ func TestAnInterruptReportsWhatWasDoneAndBoundsWhatIsInFlight(t *testing.T) {
 	}
 }
 
+// hangUpOnWrites takes each write, if at all, and drops the connection without an answer.
+func hangUpOnWrites(next http.Handler, carryOut bool) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			next.ServeHTTP(w, r)
+			return
+		}
+		if carryOut {
+			next.ServeHTTP(httptest.NewRecorder(), r)
+		}
+		panic(http.ErrAbortHandler)
+	})
+}
+
+func TestAMoveWithoutAnAnswerIsJudgedByReadingBack(t *testing.T) {
+	for carryOut, want := range map[bool]Status{true: Done, false: Unconfirmed} {
+		actions, _ := actionsOn(t, hangUpOnWrites(demo.NewStory().Handler(), carryOut), time.Minute)
+		s, err := actions.Client.Fetch(t.Context(), yarnclient.Everything, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := run(t.Context(), actions.Move(s.Apps[:1], s.Scheduler, s.Scheduler.Queue("default"), nil))[0]; got.Status != want {
+			t.Errorf("carried out is %t, reported as %+v", carryOut, got)
+		}
+	}
+}
+
+func TestAKillThatMayCrashTheRMWaitsForReadableQueues(t *testing.T) {
+	cluster := crowd(200) // Most of them wait on the AM limit.
+	id := cluster.Submit(demo.App{Name: "capped", User: "etl", Queue: "default", AM: 1024})
+	serve := cluster.Handler()
+	actions, _ := actionsOn(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case strings.HasSuffix(r.URL.Path, "/scheduler"):
+			w.WriteHeader(http.StatusInternalServerError)
+		case r.Method == http.MethodGet && strings.HasSuffix(r.URL.Path, id):
+			_, _ = io.WriteString(w, `{"app":{"id":"`+id+`","user":"etl","queue":"default","state":"ACCEPTED","diagnostics":"","startedTime":1}}`)
+		default:
+			serve.ServeHTTP(w, r)
+		}
+	}), 300*time.Millisecond)
+	got := run(t.Context(), actions.Kill(listed(t, actions)[200:], nil))[0]
+	if got.Status != Failed || cluster.State(id) != "ACCEPTED" {
+		t.Errorf("it is %s, reported as %+v", cluster.State(id), got)
+	}
+}
+
 func TestARemedyStopsOnceItHasWorked(t *testing.T) {
 	story := demo.NewStory()
 	actions, _ := actionsOn(t, story.Handler(), time.Minute)

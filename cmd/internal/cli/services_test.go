@@ -118,6 +118,17 @@ func TestAScriptThatRunsAgainRestartsNothing(t *testing.T) {
 	b.expect(0, "thrift tune --yes --max-executors 8 --restart", "nothing needs a restart")
 }
 
+func TestASaveThatTimesOutIsNotCalledFailed(t *testing.T) {
+	b := withAmbari(t)
+	b.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodPut {
+			w.WriteHeader(http.StatusGatewayTimeout)
+		}
+		return r.Method == http.MethodPut
+	}
+	b.expect(3, "defaults set --apps 4 --yes --json", `"unconfirmed"`, "may yet take effect")
+}
+
 func TestDefaults(t *testing.T) {
 	b := withAmbari(t)
 	const defaults = "spark2-defaults"
