@@ -27,6 +27,18 @@ type Finding struct {
 	Kind string   `json:"kind"`
 	Text string   `json:"text"`
 	Apps []string `json:"apps"`
+
+	// Text is lead and then, if there is a longest, how long that has waited.
+	lead    string
+	longest *yarnclient.App
+}
+
+// At is the finding as it reads at a later time.
+func (f Finding) At(now time.Time) Finding {
+	if f.longest != nil {
+		f.Text = f.lead + units.Duration(f.longest.Age(now).Value)
+	}
+	return f
 }
 
 // Verdict is what there is to say about one live application.
@@ -52,7 +64,10 @@ type Report struct {
 
 // Analyze judges a snapshot. The earlier footprint shows growth, and may be nil.
 func (t Thresholds) Analyze(s *yarnclient.Snapshot, earlier *Footprint, now time.Time) *Report {
-	report := &Report{Snapshot: s, Verdicts: map[string]Verdict{}, Until: now.Add(recoveryTime / 2)}
+	report := &Report{Snapshot: s, Verdicts: make(map[string]Verdict, len(s.Apps)), Until: now.Add(time.Hour)}
+	if recovered := s.Info.ActiveSince.Add(recoveryTime); recovered.After(now) {
+		report.Until = recovered
+	}
 	report.Whole, report.Partitions = t.Loads(s)
 	judges := newJudges(s, now)
 	for _, app := range s.Apps {
@@ -138,7 +153,8 @@ func (r *Report) stuckFindings(now time.Time) []Finding {
 		wait := r.Verdicts[oldest.ID].Wait.Value
 		findings[i].Text = fmt.Sprintf("%s %s %s", units.Count(count, "app"), units.Agree(count, "waits", "wait"), obstacle(wait.Limits[0], oldest, wait.Partition))
 		if oldest.State.Waiting() {
-			findings[i].Text += units.Agree(count, ", for ", "; the longest for ") + units.Duration(oldest.Age(now).Value)
+			findings[i].lead, findings[i].longest = findings[i].Text+units.Agree(count, ", for ", "; the longest for "), oldest
+			findings[i] = findings[i].At(now)
 		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int { return len(b.Apps) - len(a.Apps) })

@@ -84,7 +84,7 @@ func (r *Report) findRunaways(earlier *Footprint) (findings []Finding) {
 		}
 		if verdict.Runaway != "" {
 			r.Verdicts[app.ID] = verdict
-			findings = append(findings, Finding{Warning, "runaway", fmt.Sprintf("%s (%s) %s", app.Name, app.User, verdict.Runaway), []string{app.ID}})
+			findings = append(findings, Finding{Severity: Warning, Kind: "runaway", Text: fmt.Sprintf("%s (%s) %s", app.Name, app.User, verdict.Runaway), Apps: []string{app.ID}})
 		}
 	}
 	return findings

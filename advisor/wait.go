@@ -57,8 +57,6 @@ func (j *judges) wait(app *yarnclient.App) (Wait, bool) {
 		return only(scheduling.AMStarting)
 	case waiting && app.Unmanaged:
 		return only(scheduling.UnmanagedAM)
-	case !j.hasNodes:
-		return only(scheduling.NoNodes)
 	case s.Scheduler != nil && s.Holds(yarnclient.PartAsks):
 		if j.byPartition[wait.Partition] == nil {
 			j.byPartition[wait.Partition] = scheduling.NewWorld(s, wait.Partition).Judge()
@@ -66,6 +64,10 @@ func (j *judges) wait(app *yarnclient.App) (Wait, bool) {
 		wait.Limits = j.byPartition[wait.Partition].Limits(app.ID)
 	}
 	switch {
+	case !j.hasNodes:
+		// Of the other limits only those on the count of applications can be read without nodes.
+		wait.Limits = append([]scheduling.Limit{{Cause: scheduling.NoNodes}}, slices.DeleteFunc(wait.Limits, func(l scheduling.Limit) bool { return l.Cause != scheduling.AppLimit })...)
+		return wait, true
 	case len(wait.Limits) > 0:
 		return wait, true
 	case recovering:

@@ -137,7 +137,7 @@ func (m *model) showFindings() {
 			return
 		}
 		for _, finding := range m.overview.Report.Findings {
-			page.Wrap(draw.Plain.Of(""), ops.FindingSpan(finding))
+			page.Wrap(draw.Plain.Of(""), ops.FindingSpan(finding.At(m.now())))
 		}
 	})
 }

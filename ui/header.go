@@ -120,7 +120,7 @@ func (m *model) findings() (lines []draw.Line) {
 	}
 	for _, finding := range m.overview.Report.Findings {
 		if finding.Kind != "saturation" {
-			lines = append(lines, draw.Line{ops.FindingSpan(finding)})
+			lines = append(lines, draw.Line{ops.FindingSpan(finding.At(m.now()))})
 		}
 	}
 	if most := max(1, m.height/10); len(lines) > most {

@@ -19,7 +19,7 @@ type screen interface {
 	view(width, height int) []draw.Line
 	// back undoes one level within the screen, and reports whether there was one.
 	back() bool
-	// refresh is called, while it is shown, when there is new data and once a second.
+	// refresh is called, while it is shown, after each poll and, above the main screens, every second.
 	refresh()
 }
 
@@ -37,6 +37,8 @@ type model struct {
 	commands      []tea.Cmd
 	unfinished    sync.WaitGroup
 	width, height int
+	ticker        *time.Timer
+	beatAt        time.Time
 
 	*view
 	overlay  overlay
@@ -71,8 +73,14 @@ type outcome struct {
 
 type tick struct{}
 
-func newModel(ctx context.Context, options Options, send func(tea.Msg)) *model {
-	return &model{Options: options, root: ctx, send: send}
+func newModel(ctx context.Context, options Options) *model {
+	return &model{Options: options, root: ctx}
+}
+
+// start shows the first cluster. Messages from the background go through send.
+func (m *model) start(cluster *ops.Cluster, send func(tea.Msg)) {
+	m.send, m.ticker = send, time.AfterFunc(time.Second, func() { send(tick{}) })
+	m.attach(cluster)
 }
 
 // attach shows a cluster, in place of any other.
@@ -108,7 +116,7 @@ func (m *model) show(overview ops.Overview, rows []*appRow) {
 	if overview.Err == nil {
 		m.history.sample(overview.Report, overview.CountedAt)
 	}
-	m.top().refresh()
+	m.beat()
 }
 
 // background runs work off the main loop. What it returns, unless nil, is then called on the loop.
@@ -126,10 +134,24 @@ func (m *model) flush() tea.Cmd {
 	return tea.Batch(commands...)
 }
 
-func nextTick() tea.Cmd { return tea.Tick(time.Second, func(time.Time) tea.Msg { return tick{} }) }
+// beat has the screen look at the time, and at what it fetches by itself.
+func (m *model) beat() {
+	m.beatAt = time.Now()
+	m.services.poll()
+	m.top().refresh()
+}
+
+// armTick sets the timer that beats when no poll has. On a plain list the polls come often enough, and each wakeup costs CPU.
+func (m *model) armTick() {
+	every := time.Second
+	if len(m.stack) == 0 && m.overlay == nil && !m.stale() {
+		every = 2500 * time.Millisecond
+	}
+	m.ticker.Reset(every - time.Since(m.beatAt))
+}
 
 // Init implements tea.Model.
-func (m *model) Init() tea.Cmd { return tea.Batch(m.flush(), nextTick()) }
+func (m *model) Init() tea.Cmd { return m.flush() }
 
 // Update implements tea.Model.
 func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
@@ -145,10 +167,9 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 			message.apply()
 		}
 	case tick:
-		m.commands = append(m.commands, nextTick())
-		m.services.poll()
-		m.top().refresh()
+		m.beat()
 	}
+	m.armTick()
 	return m, m.flush()
 }
 

@@ -33,10 +33,9 @@ func Run(ctx context.Context, cluster *ops.Cluster, options Options) ([]draw.Lin
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	var program *tea.Program
-	m := newModel(ctx, options, func(message tea.Msg) { program.Send(message) })
-	m.attach(cluster)
-	program = tea.NewProgram(m, tea.WithInput(options.Terminal.In), tea.WithoutRenderer(), tea.WithoutSignalHandler())
+	m := newModel(ctx, options)
+	program := tea.NewProgram(m, tea.WithInput(options.Terminal.In), tea.WithoutRenderer(), tea.WithoutSignalHandler())
+	m.start(cluster, program.Send)
 	defer context.AfterFunc(ctx, program.Quit)()
 	resized := make(chan os.Signal, 1)
 	signal.Notify(resized, syscall.SIGWINCH)

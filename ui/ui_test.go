@@ -65,8 +65,8 @@ func open(t testing.TB, servers http.Handler, prepare ...func(*user, *ops.Cluste
 	for _, step := range prepare {
 		step(u, cluster)
 	}
-	u.m = newModel(t.Context(), Options{Terminal: &paint.Terminal{}}, u.send)
-	u.m.attach(cluster)
+	u.m = newModel(t.Context(), Options{Terminal: &paint.Terminal{}})
+	u.m.start(cluster, u.send)
 	u.run(u.m.Init())
 	u.update(tea.WindowSizeMsg{Width: 80, Height: 24})
 	return u
@@ -344,7 +344,7 @@ func BenchmarkKey(b *testing.B) {
 	u.update(tea.WindowSizeMsg{Width: 250, Height: 70})
 	u.see("Applications 10000", "apps wait")
 	painter := paint.Painter{Out: io.Discard, Theme: &draw.Colour}
-	for _, c := range [][2]string{{"move", "j"}, {"end", "G g"}, {"sort by name", "N"}, {"sort by memory", "M"}, {"filter", "/ u 4 2 esc"}, {"screens", "2 3 5 1"}} {
+	for _, c := range [][2]string{{"move", "j"}, {"end", "G g"}, {"sort by name", "N"}, {"sort by memory", "M"}, {"filter", "/ u 4 2 esc"}, {"screens", "2 3 5 1"}, {"nothing", "x"}} {
 		b.Run(c[0], func(b *testing.B) {
 			keys := strings.Fields(c[1])
 			for i := 0; b.Loop(); i++ {

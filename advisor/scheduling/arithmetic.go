@@ -56,6 +56,11 @@ func (w *World) roundUp(amount Resource) Resource {
 	return Resource{MB: up(amount.MB, w.step.MB), VCores: up(amount.VCores, w.step.VCores)}
 }
 
+func (w *World) roundDown(amount Resource) Resource {
+	amount.MB -= amount.MB % w.step.MB
+	return amount
+}
+
 // free is what is not allocated on the partition's nodes, reserved or not.
 func (w *World) free() Resource {
 	if w.kind == yarnclient.Fair || len(w.nodes) == 0 {

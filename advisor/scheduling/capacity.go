@@ -148,14 +148,16 @@ func (w *World) currentLimit(index int) Resource {
 }
 
 func (w *World) limitWithin(q *queue, parentLimit Resource) Resource {
-	limit := w.lesser(parentLimit.Minus(w.queues[q.parent].used).Plus(q.used), q.ceiling)
-	limit.MB -= limit.MB % w.step.MB
-	return limit
+	left := w.roundDown(parentLimit.Minus(w.queues[q.parent].used).Plus(q.used))
+	if w.headroomInEach {
+		return w.lesser(left, q.ceiling)
+	}
+	return w.lesser(left, w.roundDown(q.ceiling))
 }
 
 // amLimitAt is the AM limit of a Capacity leaf that may hold this much now.
 func (w *World) amLimitAt(q *queue, current Resource) yarnclient.Maybe[Resource] {
-	if w.Partition != "" || !w.fits(q.guarantee, current) {
+	if current = w.roundDown(current); w.Partition != "" || !w.fits(q.guarantee, current) {
 		current = q.guarantee
 	}
 	return yarnclient.Known(w.roundUp(scaledUp(current, q.amFraction)))

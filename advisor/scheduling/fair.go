@@ -39,7 +39,9 @@ func fairAMFraction(q *yarnclient.Queue, share yarnclient.Share) (fraction float
 func (w *World) fairAMLimit(q *queue) Resource {
 	base, fallback := q.fairShare, w.free().Min(q.ceiling)
 	base.MB, base.VCores = cmp.Or(base.MB, fallback.MB), cmp.Or(base.VCores, fallback.VCores)
-	return scaledUp(base, q.amFraction)
+	// The RM rounds up what a float leaves over, so that 0.8 of 5 vcores is 5.
+	up := func(value int64) int64 { return int64(math.Ceil(float64(value) * float64(float32(q.amFraction)))) }
+	return Resource{MB: up(base.MB), VCores: up(base.VCores)}
 }
 
 func (w *World) overFairAMLimit(a *app) bool {

@@ -163,10 +163,10 @@ func (j *Judge) Limits(id string) []Limit {
 	}
 	w, a := j.w, &j.w.apps[index]
 	if w.Partition != "" && (w.Total.MB == 0 || w.queues[a.queue].ceiling.MB == 0) {
-		return []Limit{{Cause: Partition, Queue: w.queues[a.queue].Queue, Ask: a.ask, Max: w.Total}}
+		return append([]Limit{{Cause: Partition, Queue: w.queues[a.queue].Queue, Ask: a.ask, Max: w.Total}}, j.appLimits(a)...)
 	}
 	if w.Total.MB == 0 {
-		return []Limit{{Cause: Partition, Ask: a.ask}}
+		return append([]Limit{{Cause: Partition, Ask: a.ask}}, j.appLimits(a)...)
 	}
 	admission, room := j.admissionLimits(a), j.roomLimits(index)
 	if w.kind == yarnclient.Fair && len(admission) == 1 && admission[0].Cause == AMLimit && len(room) > 0 {
@@ -190,9 +190,8 @@ func (j *Judge) limit(cause Cause, index int, ask, used, most Resource) Limit {
 	return limit
 }
 
-func (j *Judge) admissionLimits(a *app) []Limit {
-	w, q := j.w, &j.w.queues[a.queue]
-	var limits []Limit
+func (j *Judge) appLimits(a *app) (limits []Limit) {
+	w := j.w
 	if a.stage == capped {
 		if i := w.cappingQueue(a.queue); i != none {
 			limits = append(limits, Limit{Cause: AppLimit, Queue: w.queues[i].Queue, Running: w.queues[i].running, MaxRunning: w.queues[i].maxRunning.Value, Inferred: !w.queues[i].MaxRunningApps.Known})
@@ -201,6 +200,11 @@ func (j *Judge) admissionLimits(a *app) []Limit {
 			limits = append(limits, Limit{Cause: AppLimit, Running: owner.running, MaxRunning: owner.maxRunning.Value, Inferred: true})
 		}
 	}
+	return limits
+}
+
+func (j *Judge) admissionLimits(a *app) []Limit {
+	w, q, limits := j.w, &j.w.queues[a.queue], j.appLimits(a)
 	if w.kind == yarnclient.Fair && a.wanted > 0 && w.overFairAMLimit(a) {
 		limits = append(limits, j.limit(AMLimit, a.queue, a.ask, q.amUsed, w.fairAMLimit(q)))
 	}

@@ -12,7 +12,7 @@ import (
 type release struct {
 	// eachResource is set from 3.3: AM limits and node sizes must hold in each resource.
 	eachResource bool
-	// headroomInEach is set from 3.4: so must a queue's headroom.
+	// headroomInEach is set from 3.4: so must a queue's headroom, which is no longer rounded down.
 	headroomInEach bool
 	// parentsKeepAll is set before 2.9.2 and 3.1.2: for one blocked leaf, a parent keeps back all of its own headroom.
 	parentsKeepAll bool

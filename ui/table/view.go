@@ -95,7 +95,7 @@ func (t *Table[T]) View(width, height int, alert func(T) draw.Span) []draw.Line 
 				cells[i] = draw.Plain.Of(column.Text(row))
 			}
 		}
-		signs := draw.Line{draw.Plain.Of(" "), draw.Plain.Of(" ")}
+		signs := append(make(draw.Line, 0, 2+3*len(cells)), draw.Plain.Of(" "), draw.Plain.Of(" "))
 		if t.marks[t.ID(row)] {
 			signs[1] = draw.Key.Of("*")
 		} else if alert != nil {

@@ -16,19 +16,21 @@ import (
 
 const (
 	// A list that took d is followed by a rest of restFactor × d, and is not left older than ageFactor × d.
-	restFactor = 250
-	ageFactor  = 500
+	restFactor = 350
+	ageFactor  = 800
 	// minAge and maxAge bound that age, unless the RM is so slow that slowFactor × d is longer.
 	minAge     = 15 * time.Second
-	maxAge     = time.Minute
+	maxAge     = 2 * time.Minute
 	slowFactor = 10
-	// deltaFactor does the same for the small fetches in between.
-	deltaFactor  = 50
-	maxDeltaRest = 3 * time.Second
-	retryEvery   = time.Second
+	// leastRest follows any fetch of more than the counters. At the usual interval a change then shows within five seconds.
+	leastRest  = 3 * time.Second
+	retryEvery = time.Second
 	// slowList is longer than the counters may take, so a poll that timed out later was asking for the list.
 	slowList = 25 * time.Second
 )
+
+// rarely are the parts that change only with a restart or a failover.
+const rarely = yarnclient.PartSettings | yarnclient.PartInfo
 
 // Update is the outcome of one poll.
 type Update struct {
@@ -50,8 +52,10 @@ type Poller struct {
 	// listed and merged are the counters as of the last whole list and of the last merge.
 	listed, merged yarnclient.Metrics
 	// listCost is the lesser of the last two, so that one slow reply does not leave the list old for long.
-	listCost, lastListCost, deltaCost time.Duration
-	mergedAt                          time.Time
+	listCost, lastListCost, deltaCost, queuesCost time.Duration
+	mergedAt, queuesAt                            time.Time
+	// queuesOwed is set while the queues are older than the last change of the counters.
+	queuesOwed bool
 }
 
 // New makes a Poller.
@@ -123,7 +127,7 @@ func (p *Poller) firstLook(ctx context.Context) error {
 }
 
 func (p *Poller) completeFirstLook(ctx context.Context) error {
-	return p.fetchAll(ctx, yarnclient.PartSettings)
+	return p.fetchAll(ctx, rarely)
 }
 
 func (p *Poller) poll(ctx context.Context, everything bool) error {
@@ -134,23 +138,34 @@ func (p *Poller) poll(ctx context.Context, everything bool) error {
 	now, metrics := p.client.Now(), p.snapshot.Metrics
 	age := now.Sub(p.snapshot.ListAt)
 	oldest := max(min(max(ageFactor*p.listCost, minAge), maxAge), slowFactor*p.listCost, p.interval)
+	moved, starting := metrics != p.merged, p.someAMIsStarting()
 	switch {
 	case everything || endpoint != p.snapshot.Endpoint || metrics.AppsSubmitted < p.merged.AppsSubmitted:
-		return p.fetchAll(ctx, yarnclient.PartSettings)
-	case age >= oldest, age >= restFactor*p.listCost && (metrics != p.listed || p.someAMIsStarting()):
+		return p.fetchAll(ctx, rarely)
+	case age >= oldest:
 		return p.fetchAll(ctx, 0)
-	case metrics == p.merged && !p.someAMIsStarting(), now.Sub(p.mergedAt) < max(min(deltaFactor*p.deltaCost, maxDeltaRest), slowFactor*p.deltaCost):
+	case now.Sub(p.mergedAt) < max(min(leastRest, 3*p.interval/2), slowFactor*p.deltaCost):
 		return nil
+	case age >= restFactor*p.listCost && (metrics != p.listed || starting):
+		return p.fetchAll(ctx, 0)
 	}
-	parts := yarnclient.PartArrivals
+	var parts yarnclient.Part
+	if moved || starting {
+		parts = yarnclient.PartArrivals
+	}
 	if metrics.AppsEnded != p.merged.AppsEnded {
 		parts |= yarnclient.PartEndings
 	}
-	if metrics != p.merged && metrics.AppsPending > 0 {
+	if p.queuesOwed = p.queuesOwed || moved && metrics.AppsPending > 0; p.queuesOwed && now.Sub(p.queuesAt) >= restFactor*p.queuesCost {
 		parts |= yarnclient.PartQueues
 	}
+	if parts == 0 {
+		return nil
+	}
 	err := p.fetch(ctx, parts, &p.deltaCost)
-	p.merged, p.mergedAt = metrics, now
+	if p.merged, p.mergedAt = metrics, now; parts&yarnclient.PartQueues != 0 {
+		p.queuesAt, p.queuesCost, p.queuesOwed = now, p.deltaCost, false
+	}
 	return err
 }
 
@@ -170,9 +185,10 @@ func (p *Poller) fetchAll(ctx context.Context, more yarnclient.Part) error {
 		more |= yarnclient.PartEnded
 	}
 	counted, previousCost := p.snapshot.Metrics, p.lastListCost
-	err := p.fetch(ctx, yarnclient.Everything&^(yarnclient.PartSettings|yarnclient.PartMetrics)|more, &p.lastListCost)
+	err := p.fetch(ctx, yarnclient.Everything&^(rarely|yarnclient.PartMetrics)|more, &p.lastListCost)
 	p.listCost = min(previousCost, p.lastListCost)
-	p.listed, p.merged = counted, counted
+	p.listed, p.merged, p.queuesOwed = counted, counted, false
+	p.mergedAt, p.queuesAt = p.snapshot.ListAt, p.snapshot.ListAt
 	return err
 }
 
