@@ -51,10 +51,20 @@ func (c *Cluster) Now() time.Time { return c.RM.Now() }
 
 // FindApps looks up applications by id or, unless exact, by sequence number. Any that is unknown is an error.
 func (c *Cluster) FindApps(ctx context.Context, names []string, exact bool) ([]*yarnclient.App, error) {
-	list := func(states []yarnclient.State) func() ([]*yarnclient.App, error) {
-		return sync.OnceValues(func() ([]*yarnclient.App, error) { return c.RM.Apps(ctx, yarnclient.AppQuery{States: states}) })
-	}
-	live, ended := list(yarnclient.LiveStates), list(yarnclient.EndedStates)
+	return c.findApps(ctx, c.listOnce(ctx, yarnclient.LiveStates), names, exact)
+}
+
+// FindAppsIn is FindApps for a caller that has just fetched the live applications.
+func (c *Cluster) FindAppsIn(ctx context.Context, s *yarnclient.Snapshot, names []string) ([]*yarnclient.App, error) {
+	return c.findApps(ctx, func() ([]*yarnclient.App, error) { return s.Apps, nil }, names, false)
+}
+
+func (c *Cluster) listOnce(ctx context.Context, states []yarnclient.State) func() ([]*yarnclient.App, error) {
+	return sync.OnceValues(func() ([]*yarnclient.App, error) { return c.RM.Apps(ctx, yarnclient.AppQuery{States: states}) })
+}
+
+func (c *Cluster) findApps(ctx context.Context, live func() ([]*yarnclient.App, error), names []string, exact bool) ([]*yarnclient.App, error) {
+	ended := c.listOnce(ctx, yarnclient.EndedStates)
 	var apps []*yarnclient.App
 	seen := map[string]bool{}
 	for _, name := range names {

@@ -18,18 +18,22 @@ const mostSolved = 20
 
 func (p *program) whyCommand() *cobra.Command {
 	command := p.connected("why [APP…]", "Say why applications wait, and the ways out", func(ctx context.Context, cluster *ops.Cluster, names []string) error {
-		named, err := cluster.FindApps(ctx, names, false)
-		if err != nil {
-			return err
-		}
 		s, err := cluster.Fresh(ctx, nil)
 		if err != nil {
 			return err
 		}
+		named, err := cluster.FindAppsIn(ctx, s, names)
+		if err != nil {
+			return err
+		}
 		first := &advisor.Inquiry{Snapshot: s, Now: cluster.Now()}
+		namedIDs := advisor.IDs(named)
 		waiting := slices.DeleteFunc(slices.Clone(s.Apps), func(app *yarnclient.App) bool {
+			if len(named) > 0 && !slices.Contains(namedIDs, app.ID) {
+				return true
+			}
 			_, waits := first.WaitOf(app)
-			return !waits || len(named) > 0 && !slices.Contains(advisor.IDs(named), app.ID)
+			return !waits
 		})
 		for _, app := range named {
 			if !slices.Contains(advisor.IDs(waiting), app.ID) {
