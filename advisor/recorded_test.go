@@ -46,11 +46,13 @@ func recorded(t testing.TB, name string) recording.Frame {
 
 // verdict is an answer that the lab's real ResourceManager bore out when the recording beside it was made.
 type verdict struct {
-	App     string           `json:"app"`
-	Cause   scheduling.Cause `json:"cause"`
-	Actions []Action         `json:"actions"`
-	Kills   int              `json:"kills"`
-	Value   string           `json:"value"`
+	App   string           `json:"app"`
+	Cause scheduling.Cause `json:"cause"`
+	// Others must be among the causes that it lists besides.
+	Others  []scheduling.Cause `json:"others"`
+	Actions []Action           `json:"actions"`
+	Kills   int                `json:"kills"`
+	Value   string             `json:"value"`
 }
 
 func verdictOf(answer Explanation) verdict {
@@ -77,7 +79,9 @@ func TestRecordedCases(t *testing.T) {
 		}
 		inquiry := inquire(t, recorded(t, strings.TrimSuffix(filepath.Base(file), ".json")))
 		answer, _ := inquiry.Solve(inquiry.Snapshot.App(want.App))
-		if diff := cmp.Diff(want, verdictOf(answer)); diff != "" {
+		got := verdictOf(answer)
+		got.Others = slices.DeleteFunc(slices.Clone(want.Others), func(cause scheduling.Cause) bool { return !slices.Contains(answer.OtherCauses, cause) })
+		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("%s: %s", file, diff)
 		}
 	}

@@ -38,7 +38,7 @@ func newQueuesScreen(m *model) *queuesScreen {
 			return draw.Plain.Of(units.MemoryOf(q.AMUsedMB.Value, "/", q.AMLimitMB.Value))
 		}},
 		size("PER USER", 4, func(q row) yarnclient.Maybe[int64] { return q.UserLimitMB }),
-		{Title: "RUN+WAIT", Width: 8, Drop: 2, Right: true, Cell: func(q row, _ int) draw.Span {
+		{Title: "RUN+WAIT", Width: 9, Max: 11, Drop: 2, Right: true, Cell: func(q row, _ int) draw.Span {
 			if q.Waiting > 0 {
 				return draw.Warn.Of(fmt.Sprintf("%d+%d", q.Running, q.Waiting))
 			}

@@ -4,6 +4,7 @@ package draw
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 
@@ -128,4 +129,15 @@ func (l Line) In(style Style) Line {
 		styled[i] = style.Of(span.Text)
 	}
 	return styled
+}
+
+// Highlighted is the line as the cursor's row. Meters stay as they are, since in reverse a full one would look empty.
+func (l Line) Highlighted() Line {
+	highlighted := l.In(Selected)
+	for i, span := range l {
+		if first, _ := utf8.DecodeRuneInString(span.Text); first >= '█' && first <= '▏' {
+			highlighted[i] = span
+		}
+	}
+	return highlighted
 }

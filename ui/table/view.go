@@ -104,7 +104,7 @@ func (t *Table[T]) View(width, height int, alert func(T) draw.Span) []draw.Line 
 		line := t.line(signs, cells, widths, gap)
 		if t.top+n == t.cursor {
 			line[0].Text = "▸"
-			line = line.Fit(width).In(draw.Selected)
+			line = line.Fit(width).Highlighted()
 		}
 		lines = append(lines, line)
 	}
