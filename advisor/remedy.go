@@ -199,6 +199,9 @@ func CheckMove(s *yarnclient.Snapshot, app *yarnclient.App, to *yarnclient.Queue
 	case s.Scheduler.Kind != yarnclient.Fair:
 		return nil
 	}
+	if !app.HeldByAppLimit() && slices.ContainsFunc(s.Apps, func(other *yarnclient.App) bool { return other.User == app.User && other.HeldByUserAppLimit() }) {
+		return fmt.Errorf("the Fair Scheduler moves nothing that runs for %s while they are at their limit on running applications", app.User)
+	}
 	for queue := to; queue != nil && !yarnclient.InQueue(app.Queue, queue.Path); queue = queue.Parent {
 		after, ceiling := queue.Shares[""].Used.Plus(app.Usage.Value.Held), queue.Shares[""].Ceiling
 		if after.Max(ceiling) != ceiling {

@@ -287,30 +287,6 @@ func TestALogIsKeptWithinBounds(t *testing.T) {
 	}
 }
 
-// crowd has 500 users, and seven in ten of its applications wait.
-func crowd(apps int) *demo.Cluster {
-	cluster := demo.NewCluster(apps / 10)
-	for i := range apps {
-		cluster.Submit(demo.App{Name: fmt.Sprint("job-", i*7919%apps), User: fmt.Sprint("user", i%500), Queue: "default", Type: "SPARK", Age: time.Hour, AM: 2048, Executors: 2, Executor: 9216})
-	}
-	return cluster
-}
-
-// oddCrowd has 1,000 queues, 500 users, and 64 kB of diagnostics on one application in twenty.
-func oddCrowd(apps int) *demo.Cluster {
-	cluster := demo.NewCluster(apps / 10)
-	cluster.Split(1000)
-	trace := strings.Repeat("\tat org.example.Job.run(Job.java:42)\n", 64<<10/37)
-	for i := range apps {
-		app := demo.App{Name: fmt.Sprint("job-", i), User: fmt.Sprint("user", i/7%500), Queue: fmt.Sprint("q", i%1000), Age: time.Hour, AM: 2048, Executors: 2, Executor: 9216}
-		if i%20 == 0 {
-			app.Diagnostics = trace
-		}
-		cluster.Submit(app)
-	}
-	return cluster
-}
-
 func TestMemoryAndGoroutinesStayFlatOverADayOfChurn(t *testing.T) {
 	cluster := demo.NewCluster(10)
 	var ahead atomic.Int64
@@ -340,7 +316,7 @@ func TestMemoryAndGoroutinesStayFlatOverADayOfChurn(t *testing.T) {
 
 // BenchmarkKey is Update plus View for one key, with 10,000 applications in a window of 250 by 70.
 func BenchmarkKey(b *testing.B) {
-	u := open(b, crowd(10_000).Handler(), func(_ *user, c *ops.Cluster) { c.Interval = time.Hour })
+	u := open(b, demo.Crowd(10_000).Handler(), func(_ *user, c *ops.Cluster) { c.Interval = time.Hour })
 	u.update(tea.WindowSizeMsg{Width: 250, Height: 70})
 	u.see("Applications 10000", "apps wait")
 	painter := paint.Painter{Out: io.Discard, Theme: &draw.Colour}
@@ -361,7 +337,7 @@ func BenchmarkPoll(b *testing.B) {
 		shape string
 		build func(int) *demo.Cluster
 		apps  int
-	}{{"plain", crowd, 10_000}, {"plain", crowd, 100_000}, {"odd", oddCrowd, 10_000}} {
+	}{{"plain", demo.Crowd, 10_000}, {"plain", demo.Crowd, 100_000}, {"odd", demo.OddCrowd, 10_000}} {
 		apps := c.apps
 		server := httptest.NewServer(c.build(apps).Handler())
 		cluster := clusterAt("bench", server.URL)

@@ -135,6 +135,16 @@ func (s *Scheduler) Miscounts() bool {
 // NotActivated reports whether the Capacity Scheduler says that an AM limit holds the application.
 func (a *App) NotActivated() bool { return strings.Contains(a.Diagnostics, "is not yet activated") }
 
+// HeldByAppLimit reports whether the Fair Scheduler says that a limit on running applications holds it.
+func (a *App) HeldByAppLimit() bool {
+	return a.State.Waiting() && strings.Contains(a.Diagnostics, "maximum limit of runnable")
+}
+
+// HeldByUserAppLimit is HeldByAppLimit for the limit of its user.
+func (a *App) HeldByUserAppLimit() bool {
+	return a.HeldByAppLimit() && strings.Contains(a.Diagnostics, "The user ")
+}
+
 // Queues yields every queue, each before its children.
 func (s *Scheduler) Queues() iter.Seq[*Queue] {
 	return func(yield func(*Queue) bool) { s.Root.walk(yield) }

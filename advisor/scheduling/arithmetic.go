@@ -145,9 +145,9 @@ func (w *World) userLimit(a *app, wanting demand) Resource {
 	return w.roundUp(slices.MinFunc([]Resource{limit, w.userCap(q)}, order)).Scaled(u.weight)
 }
 
-// credit is what an application has reserved and may trade for a container. Before 3.3 only the default partition allows that.
+// credit is what an application has reserved and may trade for a container.
 func (w *World) credit(a *app) Resource {
-	if w.kind == yarnclient.Capacity && (w.Partition == "" || w.eachResource) {
+	if w.kind == yarnclient.Capacity && (w.Partition == "" || w.tradesInPartitions) {
 		return a.reserved
 	}
 	return Resource{}

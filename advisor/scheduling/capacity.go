@@ -25,7 +25,9 @@ func (w *World) turnOf(index int, limit Resource, wanting demand) turn {
 		return queueFull
 	}
 	userLimit, headroom := w.userLimit(a, wanting), limit.Minus(q.used)
-	if w.overUserLimit(a, credit, userLimit) {
+	// On labelled nodes the RM takes its second look at a user's use in the default partition, so one over the limit may still block.
+	overlooked := w.Partition != "" && w.tradesInPartitions && w.compare(q.Users[a.User].Used[""].Minus(credit), userLimit) <= 0
+	if w.overUserLimit(a, credit, userLimit) && !overlooked {
 		return passedOver
 	}
 	if !w.within(w.headroomInEach, a.ask, headroom.Plus(credit)) {

@@ -113,6 +113,10 @@ func (w *World) move(index, to int) bool {
 	if w.kind == yarnclient.Capacity && a.stage == capped {
 		return false
 	}
+	// The Fair Scheduler asks whether one more could run while it still counts this one.
+	if w.kind == yarnclient.Fair && a.stage != capped && (w.ownerIsCapped(a) || w.cappingQueue(to) != none) {
+		return false
+	}
 	w.withdraw(a)
 	if w.cappingQueue(to) != none || w.kind == yarnclient.Fair && w.fullQueue(to, a.held) != none {
 		return false

@@ -61,6 +61,7 @@ type Judge struct {
 	spoiler        int
 	keptFromQueue  map[int]blockage
 	largest, roomy Resource
+	fairOrder      *Judge
 }
 
 // slots tells whether any node could hold a container, and whether one has room for it now.
@@ -179,7 +180,28 @@ func (j *Judge) Limits(id string) []Limit {
 	if len(room) > 0 && room[0].Cause == TooLarge {
 		return slices.Concat(room[:1], admission, room[1:])
 	}
+	if len(admission)+len(room) == 0 && a.wanted > 0 {
+		return j.underFairOrder(id)
+	}
 	return append(admission, room...)
+}
+
+// underFairOrder tries the other ordering policy, where the RM does not show which is set.
+func (j *Judge) underFairOrder(id string) []Limit {
+	w := j.w
+	if w.kind != yarnclient.Capacity || w.guessed.fairOrder || w.queues[w.apps[w.appIndex[id]].queue].Policy != "" {
+		return nil
+	}
+	if j.fairOrder == nil {
+		other := *w
+		other.guessed.fairOrder = true
+		j.fairOrder = other.Judge()
+	}
+	limits := j.fairOrder.Limits(id)
+	for i := range limits {
+		limits[i].Inferred = true
+	}
+	return limits
 }
 
 func (j *Judge) limit(cause Cause, index int, ask, used, most Resource) Limit {

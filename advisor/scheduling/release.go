@@ -14,6 +14,8 @@ type release struct {
 	eachResource bool
 	// headroomInEach is set from 3.4: so must a queue's headroom, which is no longer rounded down.
 	headroomInEach bool
+	// tradesInPartitions is set from 3.3 and 2.10.1: a reservation counts as the application's own on labelled nodes too.
+	tradesInPartitions bool
 	// parentsKeepAll is set before 2.9.2 and 3.1.2: for one blocked leaf, a parent keeps back all of its own headroom.
 	parentsKeepAll bool
 	// losesShares is set for 3.1.0 to 3.1.2, where a sum in the Fair Scheduler overflows: if a parent's least served child
@@ -31,6 +33,7 @@ func releaseOf(s *yarnclient.Snapshot) release {
 	for queue := range s.Scheduler.Queues() {
 		r.eachResource = r.eachResource || queue.MaxAllocation.Known
 	}
+	r.tradesInPartitions = r.eachResource || before(3, 0, 0) && !before(2, 10, 1)
 	return r
 }
 

@@ -15,7 +15,7 @@ func (w *World) inferStages() {
 		w.inferCapacityStages()
 	case yarnclient.Fair:
 		for i := range w.apps {
-			if a := &w.apps[i]; a.stage == admitted && strings.Contains(a.Diagnostics, "maximum limit of runnable") {
+			if a := &w.apps[i]; a.stage == admitted && a.HeldByAppLimit() {
 				a.stage = capped
 			}
 		}
@@ -38,7 +38,7 @@ func (w *World) inferStages() {
 			continue
 		}
 		byQueue, owner := w.cappingQueue(a.queue) != none, &w.owners[a.owner]
-		byUser := strings.Contains(a.Diagnostics, "The user ") || w.kind == yarnclient.Capacity && !byQueue
+		byUser := a.HeldByUserAppLimit() || w.kind == yarnclient.Capacity && !byQueue
 		switch {
 		case byUser && (owner.running > 0 || !byQueue && w.fits(a.ask, w.free())):
 			owner.maxRunning = yarnclient.Known(owner.running)
