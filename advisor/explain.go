@@ -65,6 +65,14 @@ func (q *Inquiry) WaitOf(app *yarnclient.App) (Wait, bool) {
 	return q.judges.wait(app)
 }
 
+// Waiting keeps those of the applications that wait.
+func (q *Inquiry) Waiting(apps []*yarnclient.App) []*yarnclient.App {
+	return slices.DeleteFunc(slices.Clone(apps), func(app *yarnclient.App) bool {
+		_, waits := q.WaitOf(app)
+		return !waits
+	})
+}
+
 func (q *Inquiry) world(partition string) *scheduling.World {
 	if q.worlds == nil {
 		q.worlds = map[string]*scheduling.World{}
@@ -145,6 +153,9 @@ func (q *Inquiry) Explain(app *yarnclient.App) (Explanation, bool) {
 		e.note("Also: ", limit, app, wait.Partition)
 	}
 	e.Evidence = append(e.Evidence, q.nodeEvidence(first)...)
+	if s := q.Snapshot.Scheduler; s != nil && s.UsesAllocationFile() {
+		e.Evidence = append(e.Evidence, "maxAMShare, the weights and the users' limits are from this host's copy of the allocation file.")
+	}
 	if text := strings.TrimSpace(app.Diagnostics); text != "" {
 		e.Evidence = append(e.Evidence, "The ResourceManager's own text, which may be old: "+text)
 	}
@@ -165,13 +176,13 @@ func (e *Explanation) add(cause scheduling.Cause, evidence string) {
 // With no nodes every limit is shown as zero, so the figures tell nothing.
 func (e *Explanation) addFormerCauses(app *yarnclient.App) {
 	for _, former := range []struct {
-		fragment string
-		cause    scheduling.Cause
+		hint  yarnclient.Hint
+		cause scheduling.Cause
 	}{
-		{"Queue's AM resource limit", scheduling.AMLimit}, {"maximum AM resource", scheduling.AMLimit}, {"User's AM resource limit", scheduling.UserAMLimit},
-		{"parents maximum", scheduling.QueueMax}, {"maximum limit of runnable", scheduling.AppLimit},
+		{yarnclient.OverAMLimit, scheduling.AMLimit}, {yarnclient.OverAMShare, scheduling.AMLimit}, {yarnclient.OverUserAMLimit, scheduling.UserAMLimit},
+		{yarnclient.OverCeiling, scheduling.QueueMax}, {yarnclient.OverAppLimit, scheduling.AppLimit},
 	} {
-		if (e.Cause == scheduling.NoNodes || e.Cause == scheduling.Partition) && strings.Contains(app.Diagnostics, former.fragment) {
+		if (e.Cause == scheduling.NoNodes || e.Cause == scheduling.Partition) && app.Says(former.hint) {
 			e.add(former.cause, "By the ResourceManager's text, the "+causeLabels[former.cause]+" held it too, and may again.")
 		}
 	}
@@ -193,7 +204,7 @@ func (q *Inquiry) nodeEvidence(limit scheduling.Limit) []string {
 	return evidence
 }
 
-// StartedBy lists the waiting applications that killing these should start. It is unknown without queues and asks.
+// StartedBy lists the waiting applications that killing these should start. It is unknown without queues and asks, or when too much would follow.
 func (q *Inquiry) StartedBy(victims []string) yarnclient.Maybe[[]*yarnclient.App] {
 	s := q.Snapshot
 	if s.Scheduler == nil || !s.Holds(yarnclient.PartAsks|yarnclient.PartNodes) {
@@ -204,7 +215,11 @@ func (q *Inquiry) StartedBy(victims []string) yarnclient.Maybe[[]*yarnclient.App
 	for _, app := range s.Apps {
 		if partition := scheduling.PartitionOf(s, app); app.State.Waiting() && !slices.Contains(partitions, partition) {
 			partitions = append(partitions, partition)
-			started = append(started, q.world(partition).StartedBy(victims)...)
+			more := q.world(partition).StartedBy(victims)
+			if !more.Known {
+				return more
+			}
+			started = append(started, more.Value...)
 		}
 	}
 	return yarnclient.Known(started)

@@ -148,7 +148,7 @@ func FuzzReplies(f *testing.F) {
 		if err != nil {
 			return
 		}
-		report, inquiry := DefaultThresholds.Analyze(s, nil, frame.At.Add(time.Hour)), &Inquiry{Snapshot: s, Now: frame.At}
+		report, inquiry := DefaultThresholds.Analyze(s, nil, nil, frame.At.Add(time.Hour)), &Inquiry{Snapshot: s, Now: frame.At}
 		Queues(s)
 		for _, app := range s.Apps {
 			if answer, waits := inquiry.Solve(app); waits && (answer.Cause == "" || answer.Summary == "") {

@@ -87,7 +87,7 @@ func (q *Inquiry) Solve(app *yarnclient.App) (Explanation, bool) {
 	}
 	if world.AMShareIsGuessed(app.ID) {
 		e.Confidence = "medium"
-		e.add(scheduling.AMLimit, "The ResourceManager has not shown the present maxAMShare of "+app.Queue+". If it is low, the AM limit binds next.")
+		e.add(scheduling.AMLimit, "The ResourceManager has not shown the present maxAMShare of "+app.Queue+", and this host has no copy of its allocation file. If it is low, the AM limit binds next.")
 	}
 	if len(lifting.Changes) > 0 {
 		e.Remedies = append(e.Remedies, q.configRemedy(lifting))
@@ -199,7 +199,7 @@ func CheckMove(s *yarnclient.Snapshot, app *yarnclient.App, to *yarnclient.Queue
 	case s.Scheduler.Kind != yarnclient.Fair:
 		return nil
 	}
-	if !app.HeldByAppLimit() && slices.ContainsFunc(s.Apps, func(other *yarnclient.App) bool { return other.User == app.User && other.HeldByUserAppLimit() }) {
+	if !app.Says(yarnclient.OverAppLimit) && slices.ContainsFunc(s.Apps, func(other *yarnclient.App) bool { return other.User == app.User && other.Says(yarnclient.OfUser) }) {
 		return fmt.Errorf("the Fair Scheduler moves nothing that runs for %s while they are at their limit on running applications", app.User)
 	}
 	for queue := to; queue != nil && !yarnclient.InQueue(app.Queue, queue.Path); queue = queue.Parent {

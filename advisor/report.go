@@ -28,15 +28,15 @@ type Finding struct {
 	Text string   `json:"text"`
 	Apps []string `json:"apps"`
 
-	// Text is lead and then, if there is a longest, how long that has waited.
-	lead    string
-	longest *yarnclient.App
+	// Text is lead and then, if since is set, how long ago that was.
+	lead  string
+	since time.Time
 }
 
 // At is the finding as it reads at a later time.
 func (f Finding) At(now time.Time) Finding {
-	if f.longest != nil {
-		f.Text = f.lead + units.Duration(f.longest.Age(now).Value)
+	if !f.since.IsZero() {
+		f.Text = f.lead + units.Duration(now.Sub(f.since))
 	}
 	return f
 }
@@ -45,6 +45,8 @@ func (f Finding) At(now time.Time) Finding {
 type Verdict struct {
 	Wait  yarnclient.Maybe[Wait]
 	Stuck bool
+	// Since is when the wait was seen to begin or else, unless that is hidden, when the application was submitted.
+	Since time.Time
 	// Runaway says why it looks like one, or is empty.
 	Runaway string
 }
@@ -62,12 +64,9 @@ type Report struct {
 	Until time.Time
 }
 
-// Analyze judges a snapshot. The earlier footprint shows growth, and may be nil.
-func (t Thresholds) Analyze(s *yarnclient.Snapshot, earlier *Footprint, now time.Time) *Report {
+// Analyze judges a snapshot. The previous report shows when a wait began and the earlier footprint shows growth; both may be nil.
+func (t Thresholds) Analyze(s *yarnclient.Snapshot, previous *Report, earlier *Footprint, now time.Time) *Report {
 	report := &Report{Snapshot: s, Verdicts: make(map[string]Verdict, len(s.Apps)), Until: now.Add(time.Hour)}
-	if recovered := s.Info.ActiveSince.Add(recoveryTime); recovered.After(now) {
-		report.Until = recovered
-	}
 	report.Whole, report.Partitions = t.Loads(s)
 	judges := newJudges(s, now)
 	for _, app := range s.Apps {
@@ -79,18 +78,43 @@ func (t Thresholds) Analyze(s *yarnclient.Snapshot, earlier *Footprint, now time
 		if wait, waits := judges.wait(app); waits {
 			// A running application that has containers to work with is slowed, not stuck.
 			idle := app.State.Waiting() || app.Usage.Known && app.Usage.Value.Containers <= 1
-			verdict := Verdict{Wait: yarnclient.Known(wait), Stuck: idle && app.Age(now).Or(-1) >= t.StuckAfter}
-			report.Verdicts[app.ID] = verdict
-			if verdict.Stuck {
+			verdict := Verdict{Wait: yarnclient.Known(wait), Since: previous.waitingSince(app, now)}
+			due := verdict.Since.Add(t.StuckAfter)
+			if verdict.Stuck = idle && !verdict.Since.IsZero() && !due.After(now); verdict.Stuck {
 				report.Stuck++
-			} else if due := now.Add(t.StuckAfter - app.Age(now).Value); idle && due.Before(report.Until) {
-				report.Until = due
+			} else if idle && due.After(now) {
+				report.lookAgainBy(due)
 			}
+			if wait.Cause() == scheduling.RMRecovering {
+				report.lookAgainBy(now.Add(recoveryTime / 6))
+			}
+			report.Verdicts[app.ID] = verdict
 		}
 	}
 	report.Findings = slices.Concat(report.nodeFindings(), report.stuckFindings(now), report.loadFindings(), report.findRunaways(earlier), report.gaps())
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 	return report
+}
+
+func (r *Report) lookAgainBy(due time.Time) {
+	if due.Before(r.Until) {
+		r.Until = due
+	}
+}
+
+// waitingSince takes an old application that was content in this report, which may be nil, to have begun waiting now.
+func (r *Report) waitingSince(app *yarnclient.App, now time.Time) time.Time {
+	if r != nil && r.Snapshot.Holds(yarnclient.PartAsks) {
+		if before := r.Verdicts[app.ID]; before.Wait.Known {
+			return before.Since
+		} else if r.Snapshot.App(app.ID) != nil {
+			return now
+		}
+	}
+	if age := app.Age(now); age.Known {
+		return now.Add(-age.Value)
+	}
+	return time.Time{}
 }
 
 func (r *Report) nodeFindings() []Finding {
@@ -152,8 +176,8 @@ func (r *Report) stuckFindings(now time.Time) []Finding {
 		count, oldest := len(findings[i].Apps), r.Snapshot.App(findings[i].Apps[0])
 		wait := r.Verdicts[oldest.ID].Wait.Value
 		findings[i].Text = fmt.Sprintf("%s %s %s", units.Count(count, "app"), units.Agree(count, "waits", "wait"), obstacle(wait.Limits[0], oldest, wait.Partition))
-		if oldest.State.Waiting() {
-			findings[i].lead, findings[i].longest = findings[i].Text+units.Agree(count, ", for ", "; the longest for "), oldest
+		if oldest.State.Waiting() && oldest.Attempt <= 1 {
+			findings[i].lead, findings[i].since = findings[i].Text+units.Agree(count, ", for ", "; the longest for "), r.Verdicts[oldest.ID].Since
 			findings[i] = findings[i].At(now)
 		}
 	}

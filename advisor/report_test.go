@@ -28,7 +28,7 @@ func TestFindingsOnRecordedClusters(t *testing.T) {
 		"fragmentation":      {"because no single node has room"},
 	} {
 		inquiry := inquire(t, recorded(t, name))
-		got := findings(DefaultThresholds.Analyze(inquiry.Snapshot, nil, inquiry.Now.Add(2*time.Minute)))
+		got := findings(DefaultThresholds.Analyze(inquiry.Snapshot, nil, nil, inquiry.Now.Add(2*time.Minute)))
 		for _, text := range want {
 			if !strings.Contains(got, text) {
 				t.Errorf("%s lacks %q:\n%s", name, text, got)
@@ -39,7 +39,7 @@ func TestFindingsOnRecordedClusters(t *testing.T) {
 
 func TestNothingIsStuckOrARunawayBeforeItsTime(t *testing.T) {
 	inquiry := inquire(t, recorded(t, "am-limit"))
-	report := DefaultThresholds.Analyze(inquiry.Snapshot, nil, inquiry.Now)
+	report := DefaultThresholds.Analyze(inquiry.Snapshot, nil, nil, inquiry.Now)
 	if report.Stuck != 0 || report.Waiting != 1 || len(report.Findings) != 0 {
 		t.Errorf("%d are stuck:\n%s", report.Stuck, findings(report))
 	}
@@ -68,7 +68,7 @@ func TestFastGrowthIsARunaway(t *testing.T) {
 	training := inquiry.Snapshot.Apps[0]
 	for before, want := range map[int64]string{20 << 10: "grew from 20 GiB to 254 GiB in 3m", 200 << 10: ""} {
 		earlier := &Footprint{At: inquiry.Now.Add(-3 * time.Minute), heldMB: map[string]int64{training.ID: before}}
-		if got := DefaultThresholds.Analyze(inquiry.Snapshot, earlier, inquiry.Now).Verdicts[training.ID].Runaway; got != want {
+		if got := DefaultThresholds.Analyze(inquiry.Snapshot, nil, earlier, inquiry.Now).Verdicts[training.ID].Runaway; got != want {
 			t.Errorf("from %d: got %q", before, got)
 		}
 	}

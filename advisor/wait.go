@@ -2,7 +2,6 @@ package advisor
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/yarntop/yarntop/advisor/scheduling"
@@ -46,14 +45,15 @@ func (j *judges) wait(app *yarnclient.App) (Wait, bool) {
 		wait.Limits = []scheduling.Limit{{Cause: cause}}
 		return wait, true
 	}
-	sinceActive := j.now.Sub(s.Info.ActiveSince)
-	recovering := sinceActive < recoveryTime && !app.Hidden && app.Started.Before(s.Info.ActiveSince)
+	// The start and the age are both by the RM's clock, which may differ from ours.
+	sinceActive := app.Started.Add(app.Age(j.now).Value).Sub(s.Info.ActiveSince)
+	recovering := sinceActive < recoveryTime && app.Age(j.now).Known && app.Started.Before(s.Info.ActiveSince)
 	switch {
 	case recovering && (!j.hasNodes || app.AMAllocated && waiting):
 		return only(scheduling.RMRecovering)
 	case waiting && app.AMAllocated && app.Attempt > 1:
 		return only(scheduling.AMRetry)
-	case waiting && app.AMAllocated, waiting && strings.Contains(app.Diagnostics, "waiting for AM container to") && app.Hidden:
+	case waiting && app.AMAllocated, app.Says(yarnclient.AMLaunching) && app.Hidden:
 		return only(scheduling.AMStarting)
 	case waiting && app.Unmanaged:
 		return only(scheduling.UnmanagedAM)
@@ -65,15 +65,14 @@ func (j *judges) wait(app *yarnclient.App) (Wait, bool) {
 	}
 	switch {
 	case !j.hasNodes:
-		// Of the other limits only those on the count of applications can be read without nodes.
-		wait.Limits = append([]scheduling.Limit{{Cause: scheduling.NoNodes}}, slices.DeleteFunc(wait.Limits, func(l scheduling.Limit) bool { return l.Cause != scheduling.AppLimit })...)
+		wait.Limits = append([]scheduling.Limit{{Cause: scheduling.NoNodes}}, slices.DeleteFunc(wait.Limits, func(l scheduling.Limit) bool { return l.Cause == scheduling.Partition })...)
 		return wait, true
 	case len(wait.Limits) > 0:
 		return wait, true
 	case recovering:
 		return only(scheduling.RMRecovering)
 	case slices.ContainsFunc(app.Asks, func(ask yarnclient.Ask) bool { return ask.Pinned }),
-		waiting && (strings.Contains(app.Diagnostics, "black listed") || strings.Contains(app.Diagnostics, "locality is not matching")):
+		app.Says(yarnclient.Blacklisted), app.Says(yarnclient.WrongLocality):
 		return only(scheduling.Placement)
 	case waiting:
 		return only(scheduling.Unknown)

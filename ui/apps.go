@@ -87,6 +87,11 @@ func newAppsScreen(m *model) *appsScreen {
 	return s
 }
 
+func (m *model) showApps(filter string) {
+	m.apps.table.SetFilter(filter)
+	m.switchTab(0)
+}
+
 func (s *appsScreen) setRows(rows []*appRow) {
 	s.rows = rows
 	if first := slices.IndexFunc(rows, func(row *appRow) bool { return row.State.Ended() }); first >= 0 && !s.showEnded {
@@ -100,11 +105,7 @@ func (s *appsScreen) setRows(rows []*appRow) {
 }
 
 func (s *appsScreen) onCurrent(open func(*yarnclient.App)) func() {
-	return func() {
-		if row, ok := s.table.Current(); ok {
-			open(row.App)
-		}
-	}
+	return s.onRow(func(row *appRow) { open(row.App) })
 }
 
 func (s *appsScreen) onTargets(act func([]*yarnclient.App)) func() {

@@ -3,14 +3,11 @@ package ui
 import (
 	"context"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/yarntop/yarntop/advisor/units"
 	"github.com/yarntop/yarntop/ui/draw"
-	"github.com/yarntop/yarntop/ui/ops"
 	"github.com/yarntop/yarntop/yarnclient"
 )
 
@@ -27,7 +24,7 @@ func (m *model) askCommand() {
 		}
 		switch at := slices.IndexFunc(choices, func(choice string) bool { return strings.HasPrefix(choice, text) }); {
 		case text == "":
-		case text == "q" || text == "quit":
+		case text == "q" || at >= 0 && choices[at] == "quit":
 			m.quit()
 		case at < 0 || strings.HasPrefix(choices[at], "cluster "):
 			m.say(draw.Warn, "Commands: "+units.List(choices, 12)+".")
@@ -59,45 +56,18 @@ func (m *model) switchCluster(name string) {
 	})
 }
 
+// readAgain also tries what had refused our login, and the screens that do not follow the polls.
+func (m *model) readAgain() {
+	m.services.livy.err = nil
+	m.refreshAll()
+	if screen, ok := m.top().(interface{ reload() }); ok {
+		screen.reload()
+	}
+}
+
 func (m *model) refreshAll() {
 	m.poller.Refresh()
 	m.services.hurry()
-}
-
-func (m *model) step(by int) {
-	replay, poller := m.cluster.Replay, m.poller
-	if replay == nil {
-		m.say(draw.Faint, "That key steps through a recording; R makes one.")
-		return
-	}
-	if err := replay.Step(by); err != nil {
-		m.say(draw.Bad, err.Error())
-	}
-	poller.Refresh()
-}
-
-func (m *model) toggleRecording() {
-	if m.stopRecording != nil {
-		m.stopRecording()
-		return
-	}
-	const longest = 24 * time.Hour
-	v := m.view
-	path, _ := filepath.Abs(time.Now().Format("yarntop-20060102-150405.rec"))
-	ctx, stop := context.WithCancel(v.ctx)
-	v.stopRecording = stop
-	m.say(draw.Plain, "Recording to "+path+"; R stops it.")
-	m.finishBeforeExit(func(context.Context) func() {
-		defer stop()
-		frames, err := v.cluster.RecordTo(ctx, path, false, longest, func(error) {})
-		return func() {
-			if v.stopRecording = nil; err != nil {
-				m.say(draw.Bad, "The recording failed: "+err.Error())
-			} else {
-				m.say(draw.Good, "Saved "+units.Count(frames, "frame")+" in "+path)
-			}
-		}
-	})
 }
 
 // copy sends text to the clipboard of the user's own terminal, and shows it too, since nothing confirms delivery.
@@ -127,37 +97,5 @@ func (m *model) showLinks(app *yarnclient.App) {
 				m.overlay = choice
 			}
 		}
-	})
-}
-
-func (m *model) showFindings() {
-	m.showText("Findings", func(page *draw.Page) {
-		if m.overview.Report == nil || len(m.overview.Report.Findings) == 0 {
-			page.Add(draw.Faint.Of("There are none."))
-			return
-		}
-		for _, finding := range m.overview.Report.Findings {
-			page.Wrap(draw.Plain.Of(""), ops.FindingSpan(finding.At(m.now())))
-		}
-	})
-}
-
-func (m *model) showHelp() {
-	own := m.top().bindings()
-	m.showText("Help", func(page *draw.Page) {
-		section := func(title string, bindings []binding) {
-			page.Heading(title)
-			for _, b := range bindings {
-				page.Item(draw.Bold.Of("  "+b.Help().Key+draw.Spaces(15-len(b.Help().Key))), b.Help().Desc)
-			}
-		}
-		section("This screen", own)
-		section("Everywhere", m.globalBindings())
-		page.Heading("Signs")
-		page.Item(draw.Bad.Of("  !              "), "stuck: it has waited for "+units.Duration(m.cluster.Thresholds.StuckAfter)+" or more")
-		page.Item(draw.Warn.Of("  ▲              "), "a likely runaway")
-		page.Item(draw.Key.Of("  *              "), "marked")
-		page.Item(draw.Plain.Of("  ~              "), "an estimate from YARN's totals")
-		page.Item(draw.Plain.Of("  ≤              "), "the most that its queue grants when free; not advice to grow")
 	})
 }

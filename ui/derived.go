@@ -47,8 +47,3 @@ func (d *derived[T]) nothing(width int, part yarnclient.Part, text string) []dra
 	}
 	return message(width, draw.Plain.Of(text))
 }
-
-func (m *model) showApps(filter string) {
-	m.apps.table.SetFilter(filter)
-	m.switchTab(0)
-}

@@ -142,7 +142,7 @@ func (d *dialog) start() {
 		return
 	}
 	ctx, interrupt := context.WithCancel(v.ctx)
-	d.phase, d.interrupt, d.outcomes = running, interrupt, make([]action.Outcome, len(d.plan.Steps))
+	d.phase, d.interrupt, d.outcomes = running, interrupt, slices.Repeat([]action.Outcome{{Status: action.InProgress, Message: "waiting"}}, len(d.plan.Steps))
 	m.apps.table.ClearMarks()
 	m.services.table.ClearMarks()
 	plan := d.plan

@@ -56,7 +56,7 @@ func (m *model) header() []draw.Line {
 // freshness is the data's true age. While all is well it changes seldom, so that a quiet screen sends nothing.
 func (m *model) freshness() (line draw.Line) {
 	s, now := m.snapshot(), m.cluster.Now()
-	if m.stopRecording != nil {
+	if m.recording != nil {
 		line = draw.Line{draw.Bad.Of("● REC  ")}
 	}
 	switch {

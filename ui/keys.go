@@ -49,14 +49,14 @@ func (m *model) globalBindings() []binding {
 	return append(bindings,
 		bind("!", "", "all findings", m.showFindings),
 		bind(":", "", "a command: a screen's name, cluster NAME, or quit", m.askCommand),
-		bind("ctrl+r", "", "read everything again", m.refreshAll),
+		bind("ctrl+r", "", "read everything again", m.readAgain),
 		bind("R", "", "start or stop a recording", m.toggleRecording),
 		bind("]", "", "in a recording, the next frame", func() { m.step(1) }),
 		bind("[", "", "in a recording, the frame before", func() { m.step(-1) }),
 		bind("esc", "", "back: clear the filter or the marks, or leave the screen", m.goBack),
 		bind("?", "help", "help", m.showHelp),
 		bind("ctrl+z", "", "suspend", m.suspend),
-		bind("ctrl+l", "", "draw the screen again", func() { m.Terminal.Forget() }),
+		bind("ctrl+l", "", "draw the screen again", func() { m.Terminal.Reset() }),
 		bind("q ctrl+c", "quit", "quit", m.quit),
 	)
 }
@@ -64,7 +64,7 @@ func (m *model) globalBindings() []binding {
 func (m *model) quit() { m.commands = append(m.commands, tea.Quit) }
 
 func (m *model) suspend() {
-	if m.Terminal.Suspend() != nil {
+	if m.Terminal.Suspend(m.root) != nil {
 		m.quit()
 	}
 	m.width, m.height = m.Terminal.Size()
@@ -85,6 +85,8 @@ func (m *model) press(pressed tea.KeyMsg) {
 		for _, r := range pressed.Runes {
 			m.press(tea.KeyMsg{Type: tea.KeyRunes, Runes: []rune{r}})
 		}
+	case pressed.Alt && m.prompt != nil && m.overlay == nil && (m.prompt.secret || m.prompt.editsWords(pressed)):
+		m.prompt.press(m, pressed)
 	case pressed.Alt:
 		// So does an Esc with the key after it.
 		pressed.Alt = false

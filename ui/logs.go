@@ -55,6 +55,7 @@ type openLog struct {
 type logsScreen struct {
 	m       *model
 	app     *yarnclient.App
+	ended   bool
 	log     *openLog
 	choices []ops.LogChoice
 	err     error
@@ -65,7 +66,7 @@ type logsScreen struct {
 }
 
 func (m *model) openLogs(app *yarnclient.App) {
-	s := &logsScreen{m: m, app: app}
+	s := &logsScreen{m: m, app: app, ended: app.State.Ended()}
 	m.push(s)
 	s.open(ops.LogChoice{})
 }
@@ -107,9 +108,12 @@ func (s *logsScreen) open(choice ops.LogChoice) {
 
 func (s *logsScreen) refresh() {
 	log := s.log
-	if log == nil || log.busy || log.reader.Source == nil || log.reader.Source.Aggregated || s.app.State.Ended() || !s.following {
+	if log == nil || log.busy || log.reader.Source == nil || log.reader.Source.Aggregated || s.ended || !s.following {
 		return
 	}
+	// The read that follows its end is the last.
+	current := s.m.snapshot().App(s.app.ID)
+	s.ended = current == nil || current.State.Ended()
 	log.busy = true
 	reader := log.reader
 	s.m.background(func(ctx context.Context) func() {
@@ -202,7 +206,8 @@ func (s *logsScreen) view(width, height int) []draw.Line {
 	switch {
 	case s.err != nil:
 		remark = draw.Line{draw.Bad.Of(s.err.Error())}
-	case log.reader.Source.Aggregated || s.app.State.Ended():
+	case log.reader.Source.Aggregated || s.ended:
+		remark = append(remark, draw.Faint.Of("ended"))
 	case s.following:
 		remark = append(remark, draw.Good.Of("following"))
 	default:

@@ -37,14 +37,15 @@ type model struct {
 	commands      []tea.Cmd
 	unfinished    sync.WaitGroup
 	width, height int
-	ticker        *time.Timer
+	timer         *time.Timer
 	beatAt        time.Time
 
 	*view
-	overlay  overlay
-	prompt   *prompt
-	notice   draw.Span
-	noticeAt time.Time
+	overlay   overlay
+	prompt    *prompt
+	notice    draw.Span
+	noticeAt  time.Time
+	recording *recording
 }
 
 // view is all that belongs to one cluster, and is dropped on a switch.
@@ -61,11 +62,9 @@ type view struct {
 	tabs     []screen
 	tab      int
 	stack    []screen
-	// stopRecording is set while a recording runs.
-	stopRecording context.CancelFunc
 }
 
-// outcome is the result of background work, for the view that asked for it.
+// outcome is the result of background work, for the view that asked for it or, without one, for any.
 type outcome struct {
 	view  *view
 	apply func()
@@ -79,7 +78,7 @@ func newModel(ctx context.Context, options Options) *model {
 
 // start shows the first cluster. Messages from the background go through send.
 func (m *model) start(cluster *ops.Cluster, send func(tea.Msg)) {
-	m.send, m.ticker = send, time.AfterFunc(time.Second, func() { send(tick{}) })
+	m.send, m.timer = send, time.AfterFunc(time.Second, func() { send(tick{}) })
 	m.attach(cluster)
 }
 
@@ -147,7 +146,11 @@ func (m *model) armTick() {
 	if len(m.stack) == 0 && m.overlay == nil && !m.stale() {
 		every = 2500 * time.Millisecond
 	}
-	m.ticker.Reset(every - time.Since(m.beatAt))
+	wait := every - time.Since(m.beatAt)
+	if !m.stale() && m.cluster.Replay == nil {
+		wait = min(wait, m.freshFor())
+	}
+	m.timer.Reset(wait)
 }
 
 // Init implements tea.Model.
@@ -159,11 +162,11 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	switch message := message.(type) {
 	case tea.WindowSizeMsg:
 		m.width, m.height = message.Width, message.Height
-		m.Terminal.Forget()
+		m.Terminal.Reset()
 	case tea.KeyMsg:
 		m.press(message)
 	case outcome:
-		if message.view == m.view && message.apply != nil {
+		if (message.view == nil || message.view == m.view) && message.apply != nil {
 			message.apply()
 		}
 	case tick:
@@ -200,10 +203,14 @@ func (v *view) snapshot() *yarnclient.Snapshot {
 	return v.overview.Report.Snapshot
 }
 
-// stale reports whether what is shown can no longer be taken for the present.
+// freshFor is how much longer what is shown can be taken for the present. An RM that has been slow gets longer to answer.
+func (v *view) freshFor() time.Duration {
+	const grace, mostForSlowness = 3 * time.Second, 10 * time.Second
+	return v.cluster.Interval + grace + min(2*v.overview.Took, mostForSlowness) - v.cluster.Now().Sub(v.overview.CountedAt).Abs()
+}
+
 func (v *view) stale() bool {
-	const grace = 3 * time.Second
-	return v.overview.Err != nil || v.cluster.Replay == nil && v.cluster.Now().Sub(v.overview.CountedAt) > v.cluster.Interval+grace
+	return v.overview.Err != nil || v.cluster.Replay == nil && v.freshFor() <= 0
 }
 
 // now is the time by which ages are shown. It stands still in an outage, as the data does.

@@ -2,7 +2,9 @@ package ui
 
 import (
 	"fmt"
+	"time"
 
+	"github.com/yarntop/yarntop/advisor/units"
 	"github.com/yarntop/yarntop/ui/draw"
 )
 
@@ -49,3 +51,11 @@ func (s *textScreen) view(width, height int) []draw.Line {
 	return s.draw(s.title, width, height, s.write)
 }
 func (*textScreen) refresh() {}
+
+// asOf dates, in its title, a page that does not follow the polls.
+func asOf(read time.Time) string {
+	if age := time.Since(read.Round(0)); !read.IsZero() && age >= time.Minute {
+		return " · " + units.Duration(age) + " old: ctrl+r"
+	}
+	return ""
+}

@@ -3,6 +3,7 @@ package ui
 import (
 	"strings"
 
+	"github.com/charmbracelet/bubbles/key"
 	"github.com/charmbracelet/bubbles/textinput"
 	tea "github.com/charmbracelet/bubbletea"
 
@@ -39,6 +40,12 @@ func (p *prompt) matches() (found []string) {
 		}
 	}
 	return found
+}
+
+// editsWords reports whether a key is one of those with alt that move or delete by words.
+func (p *prompt) editsWords(pressed tea.KeyMsg) bool {
+	keys := p.input.KeyMap
+	return key.Matches(pressed, keys.WordForward, keys.WordBackward, keys.DeleteWordForward, keys.DeleteWordBackward)
 }
 
 func (p *prompt) press(m *model, pressed tea.KeyMsg) {

@@ -26,7 +26,7 @@ func newQueuesScreen(m *model) *queuesScreen {
 		{Title: "QUEUE", Width: 12, Max: 50, Text: queueLabel},
 		{Title: "OF CEILING", Width: 10, Max: 30, Drop: 3, Cell: func(q row, width int) draw.Span {
 			meter := draw.Meter(float64(q.UsedMB)/float64(max(1, q.CeilingMB)), width, draw.Good)
-			return queueStyle(q).Of(meter[0].Text + meter[1].Text)
+			return queueStyle(q, m.cluster.Thresholds).Of(meter[0].Text + meter[1].Text)
 		}},
 		size("USED", 0, func(q row) yarnclient.Maybe[int64] { return yarnclient.Known(q.UsedMB) }),
 		size("GUARANTEE", 0, func(q row) yarnclient.Maybe[int64] { return yarnclient.Known(q.GuaranteeMB) }),
@@ -61,8 +61,8 @@ func queueLabel(q *advisor.QueueUse) string {
 }
 
 // queueStyle shows a queue that borrows, and one that is at its ceiling.
-func queueStyle(q *advisor.QueueUse) draw.Style {
-	if q.UsedMB > 0 && 100*q.UsedMB >= 95*q.CeilingMB {
+func queueStyle(q *advisor.QueueUse, thresholds advisor.Thresholds) draw.Style {
+	if q.UsedMB > 0 && 100*float64(q.UsedMB) >= thresholds.SaturatedPercent*float64(q.CeilingMB) {
 		return draw.Bad
 	} else if q.UsedMB > q.GuaranteeMB {
 		return draw.Warn

@@ -23,7 +23,7 @@ type Options struct {
 	Connect  func(name string) (*ops.Cluster, error)
 }
 
-// Run shows the screen until the user quits or the context ends. It returns the outcome of a change
+// Run shows the screen until the user quits or the context ends. It returns the outcome of a change or a recording
 // that was still under way, to be printed once the terminal is restored.
 func Run(ctx context.Context, cluster *ops.Cluster, options Options) ([]draw.Line, error) {
 	// The screen stays open for days on a head node, where memory is dearer than the collector's time.
@@ -38,7 +38,7 @@ func Run(ctx context.Context, cluster *ops.Cluster, options Options) ([]draw.Lin
 	m.start(cluster, program.Send)
 	defer context.AfterFunc(ctx, program.Quit)()
 	resized := make(chan os.Signal, 1)
-	signal.Notify(resized, syscall.SIGWINCH)
+	signal.Notify(resized, syscall.SIGWINCH, syscall.SIGCONT)
 	defer signal.Stop(resized)
 	m.width, m.height = options.Terminal.Size()
 	go func() {
@@ -56,8 +56,12 @@ func Run(ctx context.Context, cluster *ops.Cluster, options Options) ([]draw.Lin
 	options.Terminal.Release()
 	cancel()
 	m.unfinished.Wait()
+	var farewell []draw.Line
 	if dialog, ok := m.overlay.(*dialog); ok {
-		return dialog.farewell(), err
+		farewell = dialog.farewell()
 	}
-	return nil, err
+	if m.recording != nil {
+		farewell = append(farewell, draw.Line{m.recording.result})
+	}
+	return farewell, err
 }

@@ -23,14 +23,20 @@ type serviceRow struct {
 	session                  string
 	what, where, state, note string
 	holds                    yarnclient.Maybe[int64]
+	readAt                   time.Time
 }
+
+const shownEvery, hiddenEvery = 5 * time.Second, 20 * time.Second
+
+// outdated rows keep their place under the cursor, but show no state until they have been read again.
+func (r *serviceRow) outdated() bool { return time.Since(r.readAt) > 3*shownEvery }
 
 // feed is one service, polled by itself so that it delays nothing else.
 type feed struct {
-	rows    []*serviceRow
-	err     error
-	busy    bool
-	askedAt time.Time
+	rows           []*serviceRow
+	err            error
+	busy, answered bool
+	askedAt        time.Time
 }
 
 type servicesScreen struct {
@@ -47,9 +53,14 @@ func newServicesScreen(m *model) *servicesScreen {
 		{Title: "COMPONENT OR SESSION", Width: 22, Max: 50, Text: func(r row) string { return r.what }},
 		{Title: "HOST OR OWNER", Width: 14, Max: 50, Text: func(r row) string { return r.where }},
 		{Title: "STATE", Width: 9, Max: 14, Text: func(r row) string { return r.state }, Cell: func(r row, _ int) draw.Span {
+			if r.outdated() {
+				return draw.Faint.Of("…")
+			}
 			return map[string]draw.Style{"started": draw.Good, "busy": draw.Good, "running": draw.Good, "stopped": draw.Faint, "died": draw.Bad, "unknown": draw.Bad}[r.state].Of(r.state)
 		}},
-		{Title: "HOLDS", Width: 8, Right: true, Cell: func(r row, _ int) draw.Span { return memoryCell(r.holds) }},
+		{Title: "HOLDS", Width: 8, Right: true, Cell: func(r row, _ int) draw.Span {
+			return memoryCell(yarnclient.KnownIf(r.holds.Known && !r.outdated(), r.holds.Value))
+		}},
 		{Title: "NOTE", Width: 15, Max: 40, Drop: 1, Cell: func(r row, _ int) draw.Span { return draw.Warn.Of(r.note) }},
 	}
 	return s
@@ -64,7 +75,6 @@ func (s *servicesScreen) refresh() { s.poll() }
 
 // poll asks Ambari while this screen is shown, and Livy always, since its idle notebooks matter to the others too.
 func (s *servicesScreen) poll() {
-	const shownEvery, hiddenEvery = 5 * time.Second, 20 * time.Second
 	cluster, snapshot := s.m.cluster, s.m.snapshot()
 	if snapshot == nil {
 		return
@@ -94,10 +104,13 @@ func (s *servicesScreen) fetch(f *feed, every time.Duration, read func(context.C
 	f.busy, f.askedAt = true, time.Now()
 	s.m.background(func(ctx context.Context) func() {
 		rows, err := read(ctx)
+		for _, row := range rows {
+			row.readAt = time.Now().Round(0)
+		}
 		return func() {
 			// After a failure its rows go, so that no old state is shown as live.
-			first := f == &s.ambari && f.rows == nil
-			f.rows, f.err, f.busy = rows, err, false
+			first := f == &s.ambari && !f.answered
+			f.rows, f.err, f.busy, f.answered = rows, err, false, true
 			if s.table.SetRows(slices.Concat(s.ambari.rows, s.livy.rows)); first && len(rows) > 0 {
 				s.table.Select(s.table.ID(rows[0]))
 			}
@@ -214,7 +227,7 @@ func (s *servicesScreen) problems() (problems []string) {
 		problems = append(problems, "Ambari: "+err.Error())
 	}
 	if err := s.livy.err; err != nil {
-		problems = append(problems, "Livy: "+err.Error())
+		problems = append(problems, "Livy: "+err.Error()+"; ctrl+r asks again.")
 	}
 	return problems
 }

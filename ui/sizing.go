@@ -2,6 +2,7 @@ package ui
 
 import (
 	"context"
+	"time"
 
 	"github.com/yarntop/yarntop/advisor/sizing"
 	"github.com/yarntop/yarntop/advisor/units"
@@ -24,6 +25,7 @@ type sizingScreen struct {
 	err      error
 	loading  bool
 	format   int
+	readAt   time.Time
 }
 
 func (m *model) openSizing(app *yarnclient.App) {
@@ -36,9 +38,16 @@ func (m *model) openSizing(app *yarnclient.App) {
 
 // open shows what fits at once, and adds what Spark says when it has answered.
 func (s *sizingScreen) open() {
-	cluster, snapshot, app := s.m.cluster, s.m.snapshot(), s.app
 	s.m.push(s)
-	s.loading = true
+	s.reload()
+}
+
+func (s *sizingScreen) reload() {
+	if s.loading {
+		return
+	}
+	cluster, snapshot, app, options := s.m.cluster, s.m.snapshot(), s.app, s.result.Fit.Options
+	s.loading, s.readAt = true, time.Now()
 	s.m.background(func(ctx context.Context) func() {
 		var site sizing.Site
 		var err error
@@ -48,7 +57,7 @@ func (s *sizingScreen) open() {
 		var fit sizing.Fit
 		if err == nil {
 			if site, err = sizing.SiteOf(snapshot, s.queue, "", s.partition); err == nil {
-				fit = site.Recommend(sizing.Options{})
+				fit = site.Recommend(options)
 			}
 		}
 		return func() {
@@ -110,7 +119,7 @@ func (s *sizingScreen) view(width, height int) []draw.Line {
 	if fit.Options.Python {
 		title += " · PySpark"
 	}
-	return s.draw(title, width, height, func(page *draw.Page) {
+	return s.draw(title+asOf(s.readAt), width, height, func(page *draw.Page) {
 		if s.loading {
 			page.Add(draw.Faint.Of("Asking…"))
 		}

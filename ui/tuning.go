@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/yarntop/yarntop/advisor/sizing"
 	"github.com/yarntop/yarntop/ui/draw"
@@ -18,6 +19,9 @@ type tuningScreen struct {
 	service string
 	tuning  *ops.Tuning
 	err     error
+	// loads counts the requests, so that only the latest one's reply is shown.
+	loads, apps int64
+	readAt      time.Time
 }
 
 func (m *model) openTuning(subject ops.Subject, service string) {
@@ -27,12 +31,19 @@ func (m *model) openTuning(subject ops.Subject, service string) {
 }
 
 func (s *tuningScreen) load(apps int64) {
-	cluster := s.m.cluster
+	s.loads, s.apps = s.loads+1, apps
+	cluster, load := s.m.cluster, s.loads
 	s.m.background(func(ctx context.Context) func() {
 		tuning, err := cluster.Tuning(ctx, s.subject, s.service, min(apps, sizing.MaxApps))
-		return func() { s.tuning, s.err = tuning, err }
+		return func() {
+			if load == s.loads {
+				s.tuning, s.err, s.readAt = tuning, err, time.Now()
+			}
+		}
 	})
 }
+
+func (s *tuningScreen) reload() { s.load(s.apps) }
 
 func (s *tuningScreen) bindings() []binding {
 	loaded := func(run func()) func() {
@@ -98,7 +109,7 @@ func (*tuningScreen) refresh() {}
 
 func (s *tuningScreen) view(width, height int) []draw.Line {
 	title := map[ops.Subject]string{ops.Thrift: "Thrift Server sizes", ops.Defaults: "Spark's default sizes"}[s.subject]
-	return s.draw(title, width, height, func(page *draw.Page) {
+	return s.draw(title+asOf(s.readAt), width, height, func(page *draw.Page) {
 		switch {
 		case s.err != nil:
 			page.Wrap(draw.Plain.Of(""), draw.Warn.Of(s.err.Error()))

@@ -350,7 +350,7 @@ func BenchmarkPoll(b *testing.B) {
 			})
 		}
 		stage("fetch", func() { s, _ = cluster.Fresh(b.Context(), nil) })
-		stage("causes", func() { rankApps(cluster.Thresholds.Analyze(s, nil, s.ListAt)) })
+		stage("causes", func() { rankApps(cluster.Thresholds.Analyze(s, nil, nil, s.ListAt)) })
 		stage("remedies", func() { (&advisor.Inquiry{Snapshot: s, Now: s.ListAt}).Solve(s.Apps[apps/2]) })
 		server.Close()
 	}

@@ -44,7 +44,6 @@ type App struct {
 	State             State
 	FinalStatus       string
 	Diagnostics       string
-	TrackingURL       string
 	Priority          int
 	Progress          float64
 	Started, Finished time.Time // by the RM's clock; zero when hidden or not yet
@@ -59,8 +58,6 @@ type App struct {
 	MemorySeconds int64
 	// Asks are the containers that it wants and does not have. They come with PartAsks.
 	Asks []Ask
-	// LogAggregation is the RM's logAggregationStatus.
-	LogAggregation string
 
 	cluster, sequence int64
 	elapsed           time.Duration
@@ -101,9 +98,6 @@ func (a *App) Outcome() State {
 	}
 	return a.State
 }
-
-// MayBeCapped reports whether it looks as one does that max-parallel-apps holds: waiting, with not a word from the scheduler.
-func (a *App) MayBeCapped() bool { return a.State == Accepted && !a.AMAllocated && a.Diagnostics == "" }
 
 // IsSpark reports whether it is a Spark application.
 func (a *App) IsSpark() bool {

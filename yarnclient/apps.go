@@ -139,9 +139,7 @@ type wireApp struct {
 	Type           wire.Text   `json:"applicationType"`
 	Tags           wire.Text   `json:"applicationTags"`
 	Diagnostics    wire.Text   `json:"diagnostics"`
-	TrackingURL    string      `json:"trackingUrl"`
 	AMLogs         string      `json:"amContainerLogs"`
-	LogAggregation string      `json:"logAggregationStatus"`
 	Unmanaged      wire.Text   `json:"unmanagedApplication"`
 	Progress       wire.Number `json:"progress"`
 	Priority       wire.Number `json:"priority"`
@@ -173,8 +171,8 @@ func (w *wireApp) app() (*App, error) {
 	}
 	app := &App{
 		ID: w.ID, Name: string(w.Name), User: shared(w.User), Type: shared(w.Type), Queue: shared(w.Queue),
-		State: w.State, FinalStatus: w.FinalStatus, Diagnostics: string(w.Diagnostics), TrackingURL: w.TrackingURL,
-		Priority: int(w.Priority.Int()), Progress: w.Progress.Value, LogAggregation: w.LogAggregation,
+		State: w.State, FinalStatus: w.FinalStatus, Diagnostics: string(w.Diagnostics),
+		Priority: int(w.Priority.Int()), Progress: w.Progress.Value,
 		Started: instant(w.Started), Finished: instant(w.Finished), Hidden: w.Started.Value <= 0,
 		Unmanaged: w.Unmanaged == "true", AMAllocated: w.AMLogs != "", Attempt: attemptIn(w.AMLogs), MemorySeconds: w.MemorySeconds.Int(),
 		cluster: cluster, sequence: sequence, elapsed: -1,
@@ -190,7 +188,7 @@ func (w *wireApp) app() (*App, error) {
 	}
 	for _, request := range w.Requests {
 		// Rows for hosts and racks repeat the demand of the row for "*".
-		if request.ResourceName == "*" && request.Count.Value > 0 && request.Capability.Memory.Value > 0 {
+		if request.ResourceName == "*" && request.Count.Int() > 0 && request.Capability.Memory.Int() > 0 {
 			app.Asks = append(app.Asks, Ask{
 				Size: request.Capability.resource(), Count: request.Count.Int(), Partition: shared(request.Partition),
 				Priority: int(request.Priority.Int()), Pinned: request.Relax == "false",

@@ -19,8 +19,7 @@ type Attempt struct {
 	Number int
 	ID     string
 	// AM has no ID before the container is allocated, and no Size.
-	AM               Container
-	BlacklistedNodes []string
+	AM Container
 }
 
 // Container is a live container.
@@ -44,8 +43,6 @@ type attemptsReply struct {
 			ContainerID string      `json:"containerId"`
 			Node        string      `json:"nodeId"`
 			NodeHTTP    string      `json:"nodeHttpAddress"`
-			ByApp       string      `json:"blacklistedNodes"`
-			BySystem    string      `json:"nodesBlacklistedBySystem"`
 		}] `json:"appAttempt"`
 	}] `json:"appAttempts"`
 }
@@ -83,10 +80,9 @@ func (c *Client) Detail(ctx context.Context, id string) (*Detail, error) {
 	detail := &Detail{}
 	for _, w := range attempts.Attempts.Value.Attempt {
 		detail.Attempts = append(detail.Attempts, Attempt{
-			Number:           int(w.Number.Int()),
-			ID:               fmt.Sprintf("appattempt_%s_%06d", strings.TrimPrefix(id, "application_"), w.Number.Int()),
-			AM:               Container{ID: w.ContainerID, Node: w.Node, NodeHTTP: withoutScheme(w.NodeHTTP)},
-			BlacklistedNodes: strings.Fields(strings.ReplaceAll(w.ByApp+","+w.BySystem, ",", " ")),
+			Number: int(w.Number.Int()),
+			ID:     fmt.Sprintf("appattempt_%s_%06d", strings.TrimPrefix(id, "application_"), w.Number.Int()),
+			AM:     Container{ID: w.ContainerID, Node: w.Node, NodeHTTP: withoutScheme(w.NodeHTTP)},
 		})
 	}
 	slices.SortFunc(detail.Attempts, func(a, b Attempt) int { return a.Number - b.Number })

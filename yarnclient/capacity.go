@@ -63,15 +63,13 @@ type partitionUsages = wire.Object[struct {
 }]
 
 type capacityUser struct {
-	Name        wire.Text       `json:"username"`
-	Weight      wire.Number     `json:"userWeight"`
-	ActiveApps  wire.Number     `json:"numActiveApplications"`
-	PendingApps wire.Number     `json:"numPendingApplications"`
-	Active      wire.Text       `json:"isActive"`
-	Used        wireResource    `json:"resourcesUsed"`
-	AMUsed      wireResource    `json:"AMResourceUsed"`
-	Limit       wireResource    `json:"userResourceLimit"`
-	Resources   partitionUsages `json:"resources"`
+	Name      wire.Text       `json:"username"`
+	Weight    wire.Number     `json:"userWeight"`
+	Active    wire.Text       `json:"isActive"`
+	Used      wireResource    `json:"resourcesUsed"`
+	AMUsed    wireResource    `json:"AMResourceUsed"`
+	Limit     wireResource    `json:"userResourceLimit"`
+	Resources partitionUsages `json:"resources"`
 }
 
 func (w *capacityQueue) queue(parent *Queue, partitions map[string]Resource) *Queue {
@@ -148,7 +146,7 @@ func sumIntoRoot(root *Queue, partitions map[string]Resource) {
 
 func (w capacityUser) user() QueueUser {
 	user := QueueUser{
-		Weight: cmp.Or(w.Weight.Value, 1), ActiveApps: w.ActiveApps.Int(), PendingApps: w.PendingApps.Int(), Limit: w.Limit.resource(),
+		Weight: cmp.Or(w.Weight.Value, 1), Limit: w.Limit.resource(),
 		Active: KnownIf(w.Active != "", w.Active == "true"),
 		Used:   map[string]Resource{"": w.Used.resource()}, AMUsed: map[string]Resource{"": w.AMUsed.resource()},
 	}

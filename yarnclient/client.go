@@ -27,6 +27,8 @@ type Config struct {
 	User string
 	// Auth goes to the Endpoints alone, never to an address that a redirect names.
 	Auth transport.Auth
+	// Allocations reads the Fair Scheduler's allocation file, by the name that the RM has for it. It may be nil, or return nil.
+	Allocations func(file string) *Allocations
 	// Now replaces the clock, for recordings.
 	Now func() time.Time
 }
@@ -48,7 +50,8 @@ type Client struct {
 func NewClient(config Config) *Client {
 	client := &Client{config: config, now: config.Now}
 	if client.now == nil {
-		client.now = time.Now
+		// The monotonic clock stands still while a laptop sleeps, and old data would then pass for new.
+		client.now = func() time.Time { return time.Now().Round(0) }
 	}
 	if len(config.Endpoints) == 1 {
 		client.active = &config.Endpoints[0]
@@ -75,7 +78,9 @@ func (c *Client) Endpoint() Endpoint {
 type call struct {
 	method, path string
 	// atRoot puts the path below the server's root and not below the REST base.
-	atRoot   bool
+	atRoot bool
+	// once is set for a write that needs a new look at its target before it goes to another RM.
+	once     bool
 	query    url.Values
 	header   map[string]string
 	body     any
@@ -108,7 +113,7 @@ func get[T document](ctx context.Context, c *Client, request call) (T, error) {
 	return reply, err
 }
 
-// do sends a call to the active RM, and once more if another has taken over. Our writes all bear repeating.
+// do sends a call to the active RM, and once more if another has taken over.
 func (c *Client) do(ctx context.Context, request call, read func(io.Reader) error) error {
 	var failed *Endpoint
 	var failure error
@@ -121,7 +126,7 @@ func (c *Client) do(ctx context.Context, request call, read func(io.Reader) erro
 			break
 		}
 		failed, failure = endpoint, c.sendWatched(ctx, endpoint, request, read)
-		if failure == nil || ctx.Err() != nil || request.atRoot || !c.suspect(endpoint, failure) {
+		if failure == nil || ctx.Err() != nil || request.atRoot || !c.suspect(endpoint, failure) || request.once {
 			break
 		}
 	}

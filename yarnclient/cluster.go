@@ -18,12 +18,9 @@ type Info struct {
 
 type infoReply struct {
 	Info wire.Object[struct {
-		StartedOn   wire.Number `json:"startedOn"`
-		HAState     string      `json:"haState"`
-		Version     wire.Text   `json:"hadoopVersion"`
-		SubClusters wire.List[struct {
-			Version wire.Text `json:"hadoopVersion"`
-		}] `json:"subCluster"`
+		StartedOn wire.Number `json:"startedOn"`
+		HAState   string      `json:"haState"`
+		Version   wire.Text   `json:"hadoopVersion"`
 	}] `json:"clusterInfo"`
 }
 
@@ -35,6 +32,7 @@ func (c *Client) info(ctx context.Context) (Info, error) {
 }
 
 // Metrics are the ResourceManager's counters. Its resources cover the default partition only.
+// Some are read by nothing but the poller, to which any change means that the list has moved.
 type Metrics struct {
 	Total, Allocated, Reserved             Resource
 	HasVCores                              bool

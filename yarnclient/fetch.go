@@ -71,8 +71,8 @@ func (c *Client) Fetch(ctx context.Context, parts Part, previous *Snapshot) (*Sn
 		return err
 	})
 	fetch(PartNodes, false, func() (err error) { next.Nodes, err = c.nodes(ctx); return err })
-	fetch(PartInfo, false, func() (err error) { next.Info, err = c.info(ctx); return err })
-	fetch(PartSettings, false, func() (err error) { next.Settings, err = c.settings(ctx); return err })
+	fetch(PartInfo, false, func() error { return keepUnlessFailed(&next.Info)(c.info(ctx)) })
+	fetch(PartSettings, false, func() error { return keepUnlessFailed(&next.Settings)(c.settings(ctx)) })
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
@@ -90,6 +90,7 @@ func (c *Client) Fetch(ctx context.Context, parts Part, previous *Snapshot) (*Sn
 		if next.Holds(PartQueues) {
 			next.Scheduler = queues.scheduler(next.Partitions())
 			next.confirmCalculator()
+			c.addAllocations(next.Scheduler, next.Settings.allocationFile)
 		} else if next.Settings.fifo && next.Holds(PartNodes) {
 			// Under FIFO, /scheduler fails for as long as a node is unhealthy. It has nothing that the nodes do not tell.
 			next.Scheduler, next.Has = fifoScheduler(next.Partitions()[""], next.Metrics.Allocated.MB), next.Has|PartQueues
@@ -103,6 +104,16 @@ func (c *Client) Fetch(ctx context.Context, parts Part, previous *Snapshot) (*Sn
 		next.Apps, next.Ended = next.Scheduler.WithFullPaths(next.Apps), next.Scheduler.WithFullPaths(next.Ended)
 	}
 	return &next, nil
+}
+
+// keepUnlessFailed is for the parts that seldom change, of which an old value is better than none.
+func keepUnlessFailed[T any](target *T) func(T, error) error {
+	return func(value T, err error) error {
+		if err == nil {
+			*target = value
+		}
+		return err
+	}
 }
 
 // rmClock is a time, by the RM's own clock, shortly before it made a list.

@@ -25,9 +25,12 @@ type Scheduler struct {
 
 	// HidesAppLimits is set for a Capacity Scheduler before 3.4, which applies max-parallel-apps without showing it.
 	HidesAppLimits bool
+	// ShowsMaxAllocation is set for one from 3.3.
+	ShowsMaxAllocation bool
 
-	byPath map[string]*Queue
-	byName map[string][]*Queue
+	allocations *Allocations
+	byPath      map[string]*Queue
+	byName      map[string][]*Queue
 }
 
 // Queue is one queue. Fields that a scheduler does not have are zero or unknown.
@@ -41,6 +44,8 @@ type Queue struct {
 	Policy string
 	// Mode is how Capacity shares are written: "percentage", "weight" or "absolute".
 	Mode string
+	// Weight is that of a Fair queue, which only the allocation file tells.
+	Weight Maybe[float64]
 	// Shares are by partition; "" is the default one.
 	Shares map[string]Share
 	// Labels are the partitions it may use; "*" is all.
@@ -61,7 +66,7 @@ type Share struct {
 	// Used includes Reserved under the Capacity Scheduler, as its limits do.
 	Used, Reserved, Pending Resource
 	AMUsed, AMLimit         Maybe[Resource]
-	// AMFraction is maximum-am-resource-percent, as a fraction.
+	// AMFraction is maximum-am-resource-percent as a fraction, or maxAMShare, which is negative when it is off.
 	AMFraction Maybe[float64]
 	// Percent and MaxPercent are of the parent, as configured.
 	Percent, MaxPercent float64
@@ -71,8 +76,7 @@ type Share struct {
 
 // QueueUser is one user of a Capacity leaf.
 type QueueUser struct {
-	Weight                  float64
-	ActiveApps, PendingApps int64
+	Weight float64
 	// Active is whether the RM counts them among those who want containers.
 	Active Maybe[bool]
 	// Limit is the user limit as the RM last computed it.
@@ -111,38 +115,6 @@ func (s *Scheduler) WireName(queue *Queue) string {
 		return queue.Name
 	}
 	return queue.Path
-}
-
-// Endangers names an application that makes killing another unsafe, or is nil. Hadoop 3.3 miscounts a user's applications
-// when one that max-parallel-apps holds is killed. If an AM limit holds another of theirs in that queue, the RM can then exit.
-func (s *Scheduler) Endangers(victim *App, live []*App) *App {
-	if !s.Miscounts() || !victim.MayBeCapped() {
-		return nil
-	}
-	for _, other := range live {
-		if other.User == victim.User && s.Queue(other.Queue) == s.Queue(victim.Queue) && other.NotActivated() {
-			return other
-		}
-	}
-	return nil
-}
-
-// Miscounts reports whether this is the Capacity Scheduler of Hadoop 3.3, with the fault that Endangers describes.
-func (s *Scheduler) Miscounts() bool {
-	return s.HidesAppLimits && len(s.Root.Children) > 0 && s.Root.Children[0].MaxAllocation.Known
-}
-
-// NotActivated reports whether the Capacity Scheduler says that an AM limit holds the application.
-func (a *App) NotActivated() bool { return strings.Contains(a.Diagnostics, "is not yet activated") }
-
-// HeldByAppLimit reports whether the Fair Scheduler says that a limit on running applications holds it.
-func (a *App) HeldByAppLimit() bool {
-	return a.State.Waiting() && strings.Contains(a.Diagnostics, "maximum limit of runnable")
-}
-
-// HeldByUserAppLimit is HeldByAppLimit for the limit of its user.
-func (a *App) HeldByUserAppLimit() bool {
-	return a.HeldByAppLimit() && strings.Contains(a.Diagnostics, "The user ")
 }
 
 // Queues yields every queue, each before its children.

@@ -38,6 +38,9 @@ func (r schedulerReply) scheduler(partitions map[string]Resource) *Scheduler {
 	}
 	scheduler := newScheduler(Capacity, info.queue(nil, partitions))
 	scheduler.EnforcesVCores, scheduler.HidesAppLimits = countsVCores(scheduler), !info.MaxParallelApps.Set
+	for queue := range scheduler.Queues() {
+		scheduler.ShowsMaxAllocation = scheduler.ShowsMaxAllocation || queue.MaxAllocation.Known
+	}
 	return scheduler
 }
 

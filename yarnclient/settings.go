@@ -15,8 +15,9 @@ type Settings struct {
 	// MinAllocation, the steps and MaxAllocation decide how a container's size is rounded.
 	MinAllocation, FairStep, MaxAllocation Resource
 	// MutableQueues is set where queues are changed through the RM's API and not in capacity-scheduler.xml.
-	MutableQueues bool
-	fifo          bool
+	MutableQueues  bool
+	fifo           bool
+	allocationFile string
 	// JobHistoryURL and TimelineURL are the servers that keep aggregated logs.
 	JobHistoryURL, TimelineURL string
 }
@@ -24,23 +25,24 @@ type Settings struct {
 // SettingKeys are the keys that are read. The rest of /conf can hold secrets, and is never kept.
 var SettingKeys = []string{
 	keyClusterID, keyMinMB, keyMinVCores, keyMaxMB, keyMaxVCores, keyStepMB, keyOldStepMB, keyStepVCores, keyOldStepVCores,
-	keyScheduler, keyQueueStore, keyLogServer, keyLogService,
+	keyScheduler, keyQueueStore, keyLogServer, keyLogService, keyAllocationFile,
 }
 
 const (
-	keyClusterID     = "yarn.resourcemanager.cluster-id"
-	keyMinMB         = "yarn.scheduler.minimum-allocation-mb"
-	keyMinVCores     = "yarn.scheduler.minimum-allocation-vcores"
-	keyMaxMB         = "yarn.scheduler.maximum-allocation-mb"
-	keyMaxVCores     = "yarn.scheduler.maximum-allocation-vcores"
-	keyStepMB        = "yarn.resource-types.memory-mb.increment-allocation"
-	keyOldStepMB     = "yarn.scheduler.increment-allocation-mb"
-	keyStepVCores    = "yarn.resource-types.vcores.increment-allocation"
-	keyOldStepVCores = "yarn.scheduler.increment-allocation-vcores"
-	keyScheduler     = "yarn.resourcemanager.scheduler.class"
-	keyQueueStore    = "yarn.scheduler.configuration.store.class"
-	keyLogServer     = "yarn.log.server.url"
-	keyLogService    = "yarn.log.server.web-service.url"
+	keyClusterID      = "yarn.resourcemanager.cluster-id"
+	keyMinMB          = "yarn.scheduler.minimum-allocation-mb"
+	keyMinVCores      = "yarn.scheduler.minimum-allocation-vcores"
+	keyMaxMB          = "yarn.scheduler.maximum-allocation-mb"
+	keyMaxVCores      = "yarn.scheduler.maximum-allocation-vcores"
+	keyStepMB         = "yarn.resource-types.memory-mb.increment-allocation"
+	keyOldStepMB      = "yarn.scheduler.increment-allocation-mb"
+	keyStepVCores     = "yarn.resource-types.vcores.increment-allocation"
+	keyOldStepVCores  = "yarn.scheduler.increment-allocation-vcores"
+	keyScheduler      = "yarn.resourcemanager.scheduler.class"
+	keyQueueStore     = "yarn.scheduler.configuration.store.class"
+	keyAllocationFile = "yarn.scheduler.fair.allocation.file"
+	keyLogServer      = "yarn.log.server.url"
+	keyLogService     = "yarn.log.server.web-service.url"
 )
 
 // DefaultSettings are Hadoop's own, for a ResourceManager that does not show its configuration.
@@ -78,12 +80,13 @@ func (c *Client) settings(ctx context.Context) (Settings, error) {
 		return ""
 	}
 	return Settings{
-		ClusterID:     values[keyClusterID],
-		MinAllocation: Resource{number(1024, keyMinMB), number(1, keyMinVCores)},
-		FairStep:      Resource{number(1024, keyStepMB, keyOldStepMB), number(1, keyStepVCores, keyOldStepVCores)},
-		MaxAllocation: Resource{number(0, keyMaxMB), number(0, keyMaxVCores)},
-		fifo:          strings.HasSuffix(values[keyScheduler], "FifoScheduler"),
-		MutableQueues: cmp.Or(values[keyQueueStore], "file") != "file",
-		JobHistoryURL: origin(keyLogServer), TimelineURL: origin(keyLogService),
+		ClusterID:      values[keyClusterID],
+		MinAllocation:  Resource{number(1024, keyMinMB), number(1, keyMinVCores)},
+		FairStep:       Resource{number(1024, keyStepMB, keyOldStepMB), number(1, keyStepVCores, keyOldStepVCores)},
+		MaxAllocation:  Resource{number(0, keyMaxMB), number(0, keyMaxVCores)},
+		fifo:           strings.HasSuffix(values[keyScheduler], "FifoScheduler"),
+		allocationFile: values[keyAllocationFile],
+		MutableQueues:  cmp.Or(values[keyQueueStore], "file") != "file",
+		JobHistoryURL:  origin(keyLogServer), TimelineURL: origin(keyLogService),
 	}, err
 }

@@ -18,7 +18,7 @@ type Snapshot struct {
 	// Has lists the parts that it holds. Missing says why one that was asked for is not among them.
 	Has     Part
 	Missing map[Part]error
-	// MetricsAt is when the counters were read; ListAt when the whole list, with queues and nodes, last was.
+	// MetricsAt is when the counters were read; ListAt when the whole list last was. No other part but Info and Settings is older.
 	MetricsAt, ListAt time.Time
 
 	// Revision counts the fetches that read more than the counters.

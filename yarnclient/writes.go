@@ -24,7 +24,7 @@ func (c *Client) RequestKill(ctx context.Context, id string) error {
 		State       State  `json:"state"`
 		Diagnostics string `json:"diagnostics"`
 	}{Killed, "killed with yarntop"}
-	_, err := get[stateReply](ctx, c, call{method: http.MethodPut, path: "/apps/" + url.PathEscape(id) + "/state", body: body})
+	_, err := get[stateReply](ctx, c, call{method: http.MethodPut, path: "/apps/" + url.PathEscape(id) + "/state", body: body, once: true})
 	return unknownIfNotFound(id, err)
 }
 

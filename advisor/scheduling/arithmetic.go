@@ -63,8 +63,10 @@ func (w *World) roundDown(amount Resource) Resource {
 
 // free is what is not allocated on the partition's nodes, reserved or not.
 func (w *World) free() Resource {
-	if w.kind == yarnclient.Fair || len(w.nodes) == 0 {
-		return w.Total.Minus(w.queues[0].used)
+	if root := &w.queues[0]; w.kind == yarnclient.Fair {
+		return w.Total.Minus(root.used)
+	} else if len(w.nodes) == 0 {
+		return w.Total.Minus(root.used.Minus(root.reserved))
 	}
 	var free Resource
 	for _, n := range w.nodes {

@@ -64,9 +64,13 @@ func (w *World) contentAppIsAhead(index int) bool {
 	return false
 }
 
-// parentIsFull reports whether a parent queue offers nothing to those below it.
+// parentIsFull reports whether a parent queue offers nothing to those below it. Whatever the node, it allows for what is reserved in the default partition.
 func (w *World) parentIsFull(q *queue, limit Resource) bool {
-	return !q.Leaf && w.compare(q.used.Minus(q.reserved), limit) >= 0
+	reserved := q.reserved
+	if w.Partition != "" {
+		reserved = q.Shares[""].Reserved
+	}
+	return !q.Leaf && w.compare(q.used.Minus(reserved), limit) >= 0
 }
 
 // offer is what came of offering a node to a Capacity queue.

@@ -36,11 +36,28 @@ func (w *World) kill(index int) {
 	w.apps[index].counted = false
 }
 
+func (w *World) killAtOnce(victims []int) {
+	if len(victims) == 0 {
+		return
+	}
+	left := make([]bool, len(w.queues))
+	for _, i := range victims {
+		w.remove(i)
+		w.apps[i].counted, left[w.apps[i].queue] = false, true
+	}
+	for leaf := range w.queues {
+		if left[leaf] {
+			w.activate(leaf)
+		}
+	}
+	w.uncap()
+}
+
 // remove frees all that an application holds, and lets nothing follow from it yet.
 func (w *World) remove(index int) {
 	a := &w.apps[index]
 	w.withdraw(a)
-	for _, c := range a.containers {
+	for c := a.containers; c != nil; c = c.next {
 		w.nodes[c.node].free = w.nodes[c.node].free.Plus(c.size)
 	}
 	if a.reserved.MB > 0 {

@@ -62,7 +62,7 @@ func (w *World) fullQueue(leaf int, ask Resource) int {
 	return none
 }
 
-// guessWeights recovers the weights of Fair queues, which are not shown, from the shares that no ceiling has cut.
+// guessWeights recovers the weights of Fair queues, where the allocation file does not give them, from the shares that no ceiling has cut.
 func (w *World) guessWeights() {
 	for _, parent := range w.queues {
 		scale := 0.0
@@ -77,6 +77,7 @@ func (w *World) guessWeights() {
 			if q.weight = float64(max(1, q.guarantee.MB)); !uncut(q, q.guarantee) && uncut(q, q.fairShare) {
 				q.weight = max(q.weight, scale*float64(q.fairShare.MB))
 			}
+			q.weight = max(q.Weight.Or(q.weight), 1e-6)
 		}
 	}
 }

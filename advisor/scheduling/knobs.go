@@ -105,8 +105,7 @@ func (w *World) afterRefresh(target int) []Limit {
 	}{{1, false}, {1, true}, {0.85, false}} {
 		limits = append(limits, w.refreshed(func(i int) Resource { return w.currentLimit(i).Scaled(variant.room) }).limitsLeft(target, variant.backwards)...)
 	}
-	// Before 3.3 a reload first applies the AM limits as if each queue had the whole cluster.
-	if w.kind == yarnclient.Capacity && !w.eachResource {
+	if w.kind == yarnclient.Capacity && w.reloadsGenerously {
 		limits = append(limits, w.refreshed(func(int) Resource { return w.Total }).limitsLeft(target, false)...)
 	}
 	// Before 3.2 the RM does not show a queue's ordering policy.

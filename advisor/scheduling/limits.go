@@ -2,7 +2,6 @@ package scheduling
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/yarntop/yarntop/yarnclient"
 )
@@ -49,6 +48,18 @@ type Limit struct {
 	Inferred bool
 }
 
+// Holds reports whether another application counts against a limit that holds this one.
+func (l Limit) Holds(waiting, other *yarnclient.App) bool {
+	switch l.Cause {
+	case AppLimit, AMLimit, UserAMLimit, UserLimit, QueueMax:
+		ownOnly := l.Queue == nil || l.Cause == UserAMLimit || l.Cause == UserLimit
+		return (l.Queue == nil || yarnclient.InQueue(other.Queue, l.Queue.Path)) && (!ownOnly || other.User == waiting.User)
+	case QueueOrder:
+		return other.ID == l.Ahead.ID
+	}
+	return l.Cause == ClusterFull || l.Cause == Fragmentation
+}
+
 // Judge finds the limits that hold the applications of a world, each in constant time.
 type Judge struct {
 	w              *World
@@ -71,6 +82,8 @@ type slots struct{ ever, now bool }
 type blockage struct {
 	by    int
 	limit Resource
+	// full is set below a parent that offers nothing.
+	full bool
 }
 
 // Judge prepares to judge the world as it is now.
@@ -84,7 +97,7 @@ func (w *World) Judge() *Judge {
 		j.reserved = j.reserved.Plus(w.apps[i].reserved)
 	}
 	if w.kind == yarnclient.Capacity {
-		j.findBlockages(0, blockage{none, w.Total})
+		j.findBlockages(0, blockage{by: none, limit: w.Total})
 	}
 	return j
 }
@@ -95,7 +108,7 @@ func (j *Judge) findBlockages(index int, given blockage) (kept Resource, by int)
 	by = none
 	j.keptFromQueue[index] = given
 	for _, child := range w.childrenInOrder(index) {
-		below, keeper := j.findBlockages(child, blockage{given.by, w.limitWithin(&w.queues[child], given.limit.Minus(kept))})
+		below, keeper := j.findBlockages(child, blockage{given.by, w.limitWithin(&w.queues[child], given.limit.Minus(kept)), given.full || w.parentIsFull(q, given.limit)})
 		if keeper != none {
 			kept, by, given.by = kept.Plus(below), keeper, keeper
 		}
@@ -103,7 +116,7 @@ func (j *Judge) findBlockages(index int, given blockage) (kept Resource, by int)
 	if by != none && w.parentsKeepAll {
 		kept = w.headroom(q, given.limit)
 	}
-	full := false
+	full := given.full
 	for _, i := range w.appsInOrder(index) {
 		switch {
 		case j.spoiler != none:
@@ -117,7 +130,9 @@ func (j *Judge) findBlockages(index int, given blockage) (kept Resource, by int)
 			case queueFull:
 				full = true
 			case refused:
-				j.spoiler, j.cannotTrade[i] = i, true
+				if j.cannotTrade[i] = true; j.slotsFor(w.apps[i].ask).ever || !w.eachResource {
+					j.spoiler = i
+				}
 			case passedOver:
 				j.cannotTrade[i] = true
 			}
@@ -163,17 +178,25 @@ func (j *Judge) Limits(id string) []Limit {
 		return nil
 	}
 	w, a := j.w, &j.w.apps[index]
+	if w.Partition != "" && !w.snapshot.Holds(yarnclient.PartNodes) {
+		return j.appLimits(a) // Only the nodes tell a partition's size.
+	}
 	if w.Partition != "" && (w.Total.MB == 0 || w.queues[a.queue].ceiling.MB == 0) {
 		return append([]Limit{{Cause: Partition, Queue: w.queues[a.queue].Queue, Ask: a.ask, Max: w.Total}}, j.appLimits(a)...)
 	}
 	if w.Total.MB == 0 {
-		return append([]Limit{{Cause: Partition, Ask: a.ask}}, j.appLimits(a)...)
+		limits := append([]Limit{{Cause: Partition, Ask: a.ask}}, j.appLimits(a)...)
+		// The Fair Scheduler goes on showing the AM limit from when it had nodes.
+		if q := &w.queues[a.queue]; w.kind == yarnclient.Fair && a.stage != started && q.amLimit.Known && a.ask.MB > q.amLimit.Value.MB {
+			limits = append(limits, j.limit(AMLimit, a.queue, a.ask, q.amUsed, q.amLimit.Value))
+		}
+		return limits
 	}
 	admission, room := j.admissionLimits(a), j.roomLimits(index)
 	if w.kind == yarnclient.Fair && len(admission) == 1 && admission[0].Cause == AMLimit && len(room) > 0 {
 		// An AM limit in vcores is a share of the free ones, so it only echoes their shortage. And the RM goes on
 		// showing a limit that has been turned off, so that comes first only if its text says so too.
-		if admission[0].InVCores && j.free.VCores < a.ask.VCores && room[0].Cause == ClusterFull || !strings.Contains(a.Diagnostics, "maximum AM resource") {
+		if admission[0].InVCores && j.free.VCores < a.ask.VCores && room[0].Cause == ClusterFull || !a.Says(yarnclient.OverAMShare) {
 			return append(room, admission...)
 		}
 	}
@@ -244,7 +267,7 @@ func (j *Judge) admissionLimits(a *app) []Limit {
 	}
 	if a.stage == inactive && len(limits) == 0 {
 		// It was refused when the figures were different, and the RM has had no reason to look again.
-		if strings.Contains(a.Diagnostics, "User's AM resource limit") {
+		if a.Says(yarnclient.OverUserAMLimit) {
 			ofQueue = ofUser
 		}
 		ofQueue.Inferred, ofQueue.InVCores = true, false

@@ -28,7 +28,7 @@ func (w *World) Place(details map[string]*yarnclient.Detail) {
 		a.held = Resource{}
 		for position, c := range detail.Containers {
 			if n, here := indexOf[c.Node]; here {
-				a.containers, a.held = append(a.containers, container{n, c.Size}), a.held.Plus(c.Size)
+				a.containers, a.held = &container{n, c.Size, a.containers}, a.held.Plus(c.Size)
 				unexplained[n] -= c.Size.MB
 				if position == 0 && !a.Unmanaged {
 					a.am = c.Size
@@ -55,7 +55,7 @@ func (w *World) guessPlaces(apps []*app, unexplained []int64) {
 			for tries := 0; tries < min(8, len(w.nodes)) && unexplained[next] < size.MB; tries++ {
 				next = (next + 1) % len(w.nodes)
 			}
-			a.containers = append(a.containers, container{next, size})
+			a.containers = &container{next, size, a.containers}
 			unexplained[next] -= size.MB
 			next = (next + 1) % len(w.nodes)
 		}

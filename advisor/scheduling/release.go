@@ -16,6 +16,8 @@ type release struct {
 	headroomInEach bool
 	// tradesInPartitions is set from 3.3 and 2.10.1: a reservation counts as the application's own on labelled nodes too.
 	tradesInPartitions bool
+	// reloadsGenerously is set before 3.4: a reload first applies the AM limits as if each queue had the whole cluster.
+	reloadsGenerously bool
 	// parentsKeepAll is set before 2.9.2 and 3.1.2: for one blocked leaf, a parent keeps back all of its own headroom.
 	parentsKeepAll bool
 	// losesShares is set for 3.1.0 to 3.1.2, where a sum in the Fair Scheduler overflows: if a parent's least served child
@@ -28,11 +30,9 @@ func releaseOf(s *yarnclient.Snapshot) release {
 	version := make([]int, 3)
 	_, err := fmt.Sscanf(s.Info.Version, "%d.%d.%d", &version[0], &version[1], &version[2])
 	before := func(other ...int) bool { return err == nil && slices.Compare(version, other) < 0 }
-	r := release{headroomInEach: !s.Scheduler.HidesAppLimits, parentsKeepAll: before(2, 9, 2) || version[0] == 3 && before(3, 1, 2)}
+	r := release{eachResource: s.Scheduler.ShowsMaxAllocation, headroomInEach: !s.Scheduler.HidesAppLimits, parentsKeepAll: before(2, 9, 2) || version[0] == 3 && before(3, 1, 2)}
+	r.reloadsGenerously = !r.headroomInEach
 	r.losesShares = s.Scheduler.Kind == yarnclient.Fair && before(3, 1, 3) && !before(3, 1, 0)
-	for queue := range s.Scheduler.Queues() {
-		r.eachResource = r.eachResource || queue.MaxAllocation.Known
-	}
 	r.tradesInPartitions = r.eachResource || before(3, 0, 0) && !before(2, 10, 1)
 	return r
 }

@@ -172,7 +172,7 @@ func (w *World) allocate(index, nodeIndex int) {
 	}
 	a.stage, a.served, a.wanted, a.held = started, true, a.wanted-1, a.held.Plus(a.ask)
 	a.counted = a.counted && a.wanted > 0
-	a.containers = append(slices.Clip(a.containers), container{nodeIndex, a.ask})
+	a.containers = &container{nodeIndex, a.ask, a.containers}
 	w.nodes[nodeIndex].free = w.nodes[nodeIndex].free.Minus(a.ask)
 	w.charge(a, a.ask)
 }

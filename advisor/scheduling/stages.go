@@ -2,7 +2,6 @@ package scheduling
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/yarntop/yarntop/yarnclient"
 )
@@ -15,7 +14,7 @@ func (w *World) inferStages() {
 		w.inferCapacityStages()
 	case yarnclient.Fair:
 		for i := range w.apps {
-			if a := &w.apps[i]; a.stage == admitted && a.HeldByAppLimit() {
+			if a := &w.apps[i]; a.stage == admitted && a.Says(yarnclient.OverAppLimit) {
 				a.stage = capped
 			}
 		}
@@ -38,7 +37,7 @@ func (w *World) inferStages() {
 			continue
 		}
 		byQueue, owner := w.cappingQueue(a.queue) != none, &w.owners[a.owner]
-		byUser := a.HeldByUserAppLimit() || w.kind == yarnclient.Capacity && !byQueue
+		byUser := a.Says(yarnclient.OfUser) || w.kind == yarnclient.Capacity && !byQueue
 		switch {
 		case byUser && (owner.running > 0 || !byQueue && w.fits(a.ask, w.free())):
 			owner.maxRunning = yarnclient.Known(owner.running)
@@ -76,10 +75,10 @@ func (w *World) inferCapacityStages() {
 	for i := range w.apps {
 		switch a := &w.apps[i]; {
 		case a.stage != admitted:
-		case a.NotActivated():
+		case a.Says(yarnclient.NotActivated):
 			a.stage = inactive
 			left[a.queue].inactive--
-		case !strings.Contains(a.Diagnostics, "is Activated"):
+		case !a.Says(yarnclient.Activated):
 			silent = append(silent, a)
 		}
 	}

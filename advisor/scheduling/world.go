@@ -89,7 +89,7 @@ type user struct {
 	admitted int64
 }
 
-// owner is one user across all queues. No API shows a user's cap: it is known only once it binds.
+// owner is one user across all queues. No API shows a user's cap: without the allocation file it is known only once it binds.
 type owner struct {
 	running    int64
 	maxRunning yarnclient.Maybe[int64]
@@ -102,7 +102,7 @@ type app struct {
 	am, ask            Resource
 	wanted             int64
 	held, reserved     Resource
-	containers         []container
+	containers         *container
 	elsewhereMB        int64 // held in other partitions
 	// counted is set while its request makes its user one of those among whom a Capacity leaf is shared out.
 	counted   bool
@@ -111,9 +111,11 @@ type app struct {
 	served bool
 }
 
+// container is a link in a list that copies of a world share.
 type container struct {
 	node int
 	size Resource
+	next *container
 }
 
 // PartitionOf is the partition in which an application asks, or would.
@@ -147,6 +149,7 @@ func NewWorld(s *yarnclient.Snapshot, partition string) *World {
 	w.guessWeights()
 	w.addApps()
 	w.inferStages()
+	w.attributeReservations()
 	return w
 }
 
@@ -165,7 +168,7 @@ func (w *World) addQueue(q *yarnclient.Queue, parent int) int {
 		amUsed: share.AMUsed.Value, amLimit: share.AMLimit, amFraction: share.AMFraction.Or(-1), maxRunning: q.MaxRunningApps,
 		maxPercent: share.MaxPercent, limitFactor: q.UserLimitFactor, minUserPercent: q.MinUserLimitPercent,
 	}
-	if w.kind == yarnclient.Fair {
+	if w.kind == yarnclient.Fair && !share.AMFraction.Known {
 		var known bool
 		modelled.amFraction, known = fairAMFraction(q, share)
 		modelled.amGuessed = !known
@@ -197,7 +200,7 @@ func (w *World) addApps() {
 		}
 		if a.owner, known = owners[source.User]; !known {
 			a.owner, owners[source.User] = len(w.owners), len(w.owners)
-			w.owners = append(w.owners, owner{})
+			w.owners = append(w.owners, owner{maxRunning: w.snapshot.Scheduler.UserMaxApps(source.User)})
 		}
 		if source.State == yarnclient.Accepted && !source.AMAllocated && !source.Unmanaged && source.Usage.Value.Containers == 0 {
 			a.stage = admitted
@@ -218,6 +221,25 @@ func (w *World) addApps() {
 	if w.kind == yarnclient.Capacity {
 		for i := range w.queues {
 			slices.SortStableFunc(w.queues[i].asking, w.byPriority)
+		}
+	}
+}
+
+// attributeReservations gives a Capacity leaf's reservations that no application shows, as on labelled nodes in 3.1, to those first in line.
+func (w *World) attributeReservations() {
+	for leaf, q := range w.queues {
+		left := q.reserved.MB
+		for _, i := range q.asking {
+			left -= w.apps[i].reserved.MB
+		}
+		if w.kind != yarnclient.Capacity || w.Partition == "" || left <= 0 {
+			continue
+		}
+		for _, i := range w.appsInOrder(leaf) {
+			if a := &w.apps[i]; a.reserved.MB == 0 {
+				a.reserved = a.ask.Times(min(a.wanted, left/a.ask.MB))
+				left -= a.reserved.MB
+			}
 		}
 	}
 }

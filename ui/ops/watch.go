@@ -17,6 +17,8 @@ type Overview struct {
 	Report *advisor.Report
 	// CountedAt is when the RM last confirmed its counters.
 	CountedAt time.Time
+	// Took is how long that poll took.
+	Took time.Duration
 	// Fits is the recommendation for each queue that has a Spark application.
 	Fits    map[string]sizing.Fit
 	Err     error
@@ -33,7 +35,7 @@ func (c *Cluster) Watch(ctx context.Context, poller *poll.Poller, show func(Over
 		overview.Err, overview.Stopped = update.Err, update.Stopped
 		s, last := update.Snapshot, overview.Report
 		if s != nil && update.Err == nil {
-			overview.CountedAt = s.MetricsAt
+			overview.CountedAt, overview.Took = s.MetricsAt, c.Now().Sub(s.MetricsAt)
 		}
 		if s != nil && update.Err == nil && (last == nil || last.Snapshot.Revision != s.Revision || last.Snapshot.Metrics != s.Metrics || !c.Now().Before(last.Until)) {
 			if newer == nil || s.ListAt.Sub(newer.At).Abs() >= advisor.GrowthWindow/2 {
@@ -43,7 +45,7 @@ func (c *Cluster) Watch(ctx context.Context, poller *poll.Poller, show func(Over
 			if older != nil && s.ListAt.Sub(older.At) <= 2*advisor.GrowthWindow && older.At.Before(s.ListAt) {
 				earlier = older
 			}
-			overview.Report, overview.Fits = c.Thresholds.Analyze(s, earlier, c.Now()), fits.update(s)
+			overview.Report, overview.Fits = c.Thresholds.Analyze(s, last, earlier, c.Now()), fits.update(s)
 		}
 		show(overview)
 	})

@@ -64,7 +64,7 @@ func (p *Painter) paintLine(out *strings.Builder, row int, old, line draw.Line) 
 // widthMayDiffer reports whether terminals may disagree on how wide a span is, so that columns after it cannot be trusted.
 func widthMayDiffer(span draw.Span) bool {
 	return strings.ContainsFunc(span.Text, func(r rune) bool {
-		const latinEnd, arrows, arrowsEnd, boxes, shapesEnd = 0x250, 0x2190, 0x2194, 0x2500, 0x25FB
-		return r >= latinEnd && r != '…' && r != '–' && (r < arrows || r >= arrowsEnd) && (r < boxes || r >= shapesEnd)
+		const softHyphen, latinEnd, arrows, arrowsEnd, boxes, shapesEnd = 0xAD, 0x250, 0x2190, 0x2194, 0x2500, 0x25FB
+		return r == softHyphen || r >= latinEnd && !strings.ContainsRune("…–≤✓✗•", r) && (r < arrows || r >= arrowsEnd) && (r < boxes || r >= shapesEnd)
 	})
 }

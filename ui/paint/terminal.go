@@ -2,6 +2,7 @@ package paint
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -18,8 +19,8 @@ import (
 
 // Without wrapping, a line that a terminal finds wider than we did cannot push the others down.
 const (
-	enter = ansi.SetModeAltScreenSaveCursor + ansi.HideCursor + ansi.ResetModeAutoWrap + ansi.SetModeBracketedPaste
-	leave = ansi.ResetModeBracketedPaste + ansi.SetModeAutoWrap + ansi.ShowCursor + ansi.ResetModeAltScreenSaveCursor
+	screenModes = ansi.SetModeAltScreenSaveCursor + ansi.HideCursor + ansi.ResetModeAutoWrap + ansi.SetModeBracketedPaste
+	shellModes  = ansi.ResetModeBracketedPaste + ansi.SetModeAutoWrap + ansi.ShowCursor + ansi.ResetModeAltScreenSaveCursor
 )
 
 // Terminal switches a terminal between the shell's modes and the screen's. It writes nothing while the shell has it.
@@ -36,11 +37,16 @@ type Terminal struct {
 func (t *Terminal) Take() (err error) {
 	t.lock.Lock()
 	defer t.lock.Unlock()
-	t.painter = Painter{Out: t.Out, Theme: t.Theme}
-	if t.before, err = term.MakeRaw(int(t.In.Fd())); err == nil {
-		_, err = io.WriteString(t.Out, enter)
-	}
+	t.before, err = t.enter()
 	return err
+}
+
+func (t *Terminal) enter() (before *term.State, err error) {
+	t.painter = Painter{Out: t.Out, Theme: t.Theme}
+	if before, err = term.MakeRaw(int(t.In.Fd())); err == nil {
+		_, err = io.WriteString(t.Out, screenModes)
+	}
+	return before, err
 }
 
 // whileTaken drops errors, since a terminal that has gone ends the program by its hangup.
@@ -55,7 +61,7 @@ func (t *Terminal) whileTaken(write func() error) {
 // Release undoes Take.
 func (t *Terminal) Release() {
 	t.whileTaken(func() error {
-		_, err := io.WriteString(t.Out, leave)
+		_, err := io.WriteString(t.Out, shellModes)
 		err, t.before = errors.Join(err, term.Restore(int(t.In.Fd()), t.before)), nil
 		return err
 	})
@@ -74,11 +80,11 @@ func (t *Terminal) Paint(frame []draw.Line, width int) {
 	t.whileTaken(func() error { return t.painter.Paint(frame, width) })
 }
 
-// Forget has the next frame written whole, for when something else has written to the terminal.
-func (t *Terminal) Forget() {
+// Reset sets the modes again and has the next frame written whole, for when something else has used the terminal.
+func (t *Terminal) Reset() {
 	t.whileTaken(func() error {
-		t.painter.shown = nil
-		return nil
+		_, err := t.enter()
+		return err
 	})
 }
 
@@ -91,7 +97,7 @@ func (t *Terminal) Copy(text string) {
 }
 
 // Suspend hands the terminal to the shell until the job is brought back.
-func (t *Terminal) Suspend() error {
+func (t *Terminal) Suspend(ctx context.Context) error {
 	continued := make(chan os.Signal, 1)
 	signal.Notify(continued, syscall.SIGCONT)
 	defer signal.Stop(continued)
@@ -103,7 +109,13 @@ func (t *Terminal) Suspend() error {
 		case <-time.After(time.Second):
 		}
 	}
-	return t.Take()
+	// A job that is continued only to be ended is in the background, where taking the terminal would stop it again.
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(50 * time.Millisecond):
+		return t.Take()
+	}
 }
 
 // Size is the terminal's columns and rows, or the usual ones where it does not say.

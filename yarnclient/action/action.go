@@ -80,6 +80,11 @@ func Failure(err error) Outcome {
 	return Outcome{Failed, err.Error(), err}
 }
 
+var errSpared = errors.New("spared")
+
+// spared is the outcome of a step whose target is left running on purpose.
+func spared(why string) Outcome { return Outcome{Skipped, "spared: " + why, errSpared} }
+
 // Reached reports whether the target was read back in the wanted state.
 func (o Outcome) Reached() bool { return o.Status == Done || o.Status == Unchanged }
 

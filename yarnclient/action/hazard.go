@@ -60,7 +60,7 @@ func (h *hazards) of(ctx context.Context, victim *yarnclient.App) (*yarnclient.A
 		return nil, err
 	case h.scheduler != nil:
 		return h.scheduler.Endangers(victim, waiting), nil
-	case slices.ContainsFunc(waiting, (*yarnclient.App).NotActivated):
+	case slices.ContainsFunc(waiting, func(app *yarnclient.App) bool { return app.Says(yarnclient.NotActivated) }):
 		return nil, fmt.Errorf("cannot tell whether this kill is safe for the ResourceManager: %w", unread)
 	}
 	return nil, nil

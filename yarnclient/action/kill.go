@@ -84,29 +84,37 @@ func (a Apps) kill(ctx context.Context, planned *yarnclient.App, guard Guard, ha
 	defer cancel()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(2*time.Second, cancel) })()
 
-	asked := false
+	// asked is set once a request may have taken effect, and stopped once no more may be sent.
+	asked, stopped := false, false
 	var last error
 	for pause := a.Patience / 1000; ; pause = min(2*pause, a.Patience/30) {
 		found, err := a.look(linger, planned, guard, hazards)
 		switch {
 		case found.ended != nil:
 			return killOutcome(found.ended.Outcome(), found.ended.State, asked)
+		case stopped:
+			return gaveUp(true, last)
 		case ctx.Err() != nil && !asked:
 			return Failure(ctx.Err())
-		case found.spared != "" && (found.danger == nil && !asked || found.danger != nil && !hazards.goesFirst(found.danger, planned)):
-			return Outcome{Status: Skipped, Message: "spared: " + found.spared}
-		case err == nil && found.spared == "":
+		case found.spared != "" && !asked && (found.danger == nil || !hazards.goesFirst(found.danger, planned)):
+			return spared(found.spared)
+		case found.spared != "":
+			err = errors.New(found.spared)
+		case err == nil && ctx.Err() == nil:
 			err = a.Client.RequestKill(linger, planned.ID)
 			asked = asked || !refused(err)
 			if err == nil && a.isKilled(linger, planned.ID) {
 				return killOutcome(yarnclient.Killed, yarnclient.Killed, true)
 			}
+			stopped = transport.Status(err) == http.StatusForbidden || transport.Status(err) == http.StatusMethodNotAllowed
+		}
+		if refused(err) {
+			if err = a.explainRefusal(err, "kill", planned); !asked {
+				return Failure(err)
+			}
 		}
 		if linger.Err() == nil {
 			last = err
-		}
-		if refused(err) && !asked {
-			return Failure(a.explainRefusal(err, "kill", planned))
 		}
 		if !yarnclient.Pause(linger, pause) {
 			return gaveUp(asked, errors.Join(last, ctx.Err()))
@@ -162,7 +170,7 @@ func (a Apps) explainRefusal(err error, verb string, app *yarnclient.App) error 
 
 // KillBy plans kills that one run of another program carries out, for some targets of a plan that was refused.
 // Each is looked at again beforehand, and read back from the RM.
-func (a Apps) KillBy(refused Plan, apps []*yarnclient.App, program func(ctx context.Context, ids []string) error) Plan {
+func (a Apps) KillBy(original Plan, apps []*yarnclient.App, program func(ctx context.Context, ids []string) error) Plan {
 	var once sync.Once
 	var failure error
 	leftOut, hazards := map[string]Outcome{}, newHazards(a.Client, nil)
@@ -170,13 +178,13 @@ func (a Apps) KillBy(refused Plan, apps []*yarnclient.App, program func(ctx cont
 		once.Do(func() {
 			var ids []string
 			for _, app := range apps {
-				switch found, err := a.look(ctx, app, refused.guard, hazards); {
+				switch found, err := a.look(ctx, app, original.guard, hazards); {
 				case err != nil:
 					leftOut[app.ID] = Failure(err)
 				case found.ended != nil:
 					leftOut[app.ID] = killOutcome(found.ended.Outcome(), found.ended.State, false)
 				case found.spared != "":
-					leftOut[app.ID] = Outcome{Status: Skipped, Message: "spared: " + found.spared}
+					leftOut[app.ID] = spared(found.spared)
 				default:
 					ids = append(ids, app.ID)
 				}
@@ -201,6 +209,8 @@ func (a Apps) KillBy(refused Plan, apps []*yarnclient.App, program func(ctx cont
 // UntilServed makes a plan a remedy for an application: its steps go in order, and end early once they are not needed.
 func (a Apps) UntilServed(plan Plan, waiting *yarnclient.App) Plan {
 	plan.InOrder = true
+	// The steps are the fewest that work, so once a target is spared the rest would end for nothing.
+	survivor := ""
 	for i, step := range plan.Steps {
 		plan.Steps[i].Run = func(ctx context.Context, progress func(string)) Outcome {
 			now, err := a.Client.App(ctx, waiting.ID)
@@ -208,9 +218,15 @@ func (a Apps) UntilServed(plan Plan, waiting *yarnclient.App) Plan {
 			case err != nil:
 				return Failure(err)
 			case now.State.Ended() || now.Usage.Value.Containers > waiting.Usage.Value.Containers:
-				return Outcome{Status: Skipped, Message: "spared: " + waiting.Name + " no longer waits"}
+				return spared(waiting.Name + " no longer waits")
+			case survivor != "":
+				return spared("with " + survivor + " spared, the rest may not start " + waiting.Name + "; look at its remedies again")
 			}
-			return step.Run(ctx, progress)
+			outcome := step.Run(ctx, progress)
+			if errors.Is(outcome.Err, errSpared) {
+				survivor = step.Target
+			}
+			return outcome
 		}
 	}
 	return plan

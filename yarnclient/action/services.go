@@ -200,7 +200,7 @@ func (s Services) stopSession(ctx context.Context, client *livy.Client, planned 
 	case !listed:
 		return Outcome{Status: Skipped, Message: "had already gone from Livy"}
 	case planned.State == "idle" && now.State == "busy":
-		return Outcome{Status: Skipped, Message: "spared: it has begun to run a cell since the plan was made"}
+		return spared("it has begun to run a cell since the plan was made")
 	}
 	deleteErr := client.Delete(ctx, now)
 	if refused(deleteErr) {

@@ -74,16 +74,20 @@ func (c *Config) read(path string) error {
 	if info, err := file.Stat(); err == nil && info.Size() > MaxFileBytes {
 		return fmt.Errorf("%s is over the limit of %d MiB", path, MaxFileBytes>>20)
 	}
-	decoder := xml.NewDecoder(transform.NewReader(io.LimitReader(file, MaxFileBytes), unicode.BOMOverride(transform.Nop)))
-	decoder.CharsetReader = charset.NewReaderLabel
 	var root element
-	if err := decoder.Decode(&root); err != nil {
+	if err := decodeXML(file, &root); err != nil {
 		return fmt.Errorf("%s is not valid XML (%w); mend it or give --rm", path, err)
 	}
 	if name := root.XMLName.Local; name != "configuration" && name != "property" {
 		return fmt.Errorf("%s is not a Hadoop configuration: it starts with <%s>", path, name)
 	}
 	return c.apply(root, path)
+}
+
+func decodeXML(source io.Reader, target any) error {
+	decoder := xml.NewDecoder(transform.NewReader(io.LimitReader(source, MaxFileBytes), unicode.BOMOverride(transform.Nop)))
+	decoder.CharsetReader = charset.NewReaderLabel
+	return decoder.Decode(target)
 }
 
 func (c *Config) apply(e element, path string) error {

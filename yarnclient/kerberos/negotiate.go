@@ -58,7 +58,9 @@ func (n *Negotiator) Exchange(target *url.URL, send func(http.Header) (*http.Res
 	n.cookies.Delete(origin)
 	header, identity, err := n.token(target.Hostname())
 	if err != nil {
-		return nil, &transport.AuthError{Reason: fmt.Sprintf("%s wants Kerberos, but %v", target.Host, err)}
+		// The KDC counts each wrong key towards locking the principal.
+		wrongKey := strings.Contains(err.Error(), "KDC_ERR_PREAUTH_FAILED")
+		return nil, &transport.AuthError{Reason: fmt.Sprintf("%s wants Kerberos, but %v", target.Host, err), Final: wrongKey}
 	}
 	if response, err = send(header); err != nil {
 		return nil, err

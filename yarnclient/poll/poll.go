@@ -22,15 +22,15 @@ const (
 	minAge     = 15 * time.Second
 	maxAge     = 2 * time.Minute
 	slowFactor = 10
-	// leastRest follows any fetch of more than the counters. At the usual interval a change then shows within five seconds.
-	leastRest  = 3 * time.Second
-	retryEvery = time.Second
-	// slowList is longer than the counters may take, so a poll that timed out later was asking for the list.
+	// leastRest follows any fetch of more than the counters, so that at the usual interval every other poll may be one.
+	leastRest = 2500 * time.Millisecond
+	// deltaFactor lengthens that on an RM that is slow to say what has arrived and ended.
+	deltaFactor = 5
+	// For the length of a failover the counters are tried every retryEvery, and after that at the usual interval.
+	retryEvery, failoverTime = time.Second, time.Minute
+	// slowList is longer than the counters may take, so a poll that failed later was asking for the list.
 	slowList = 25 * time.Second
 )
-
-// rarely are the parts that change only with a restart or a failover.
-const rarely = yarnclient.PartSettings | yarnclient.PartInfo
 
 // Update is the outcome of one poll.
 type Update struct {
@@ -50,13 +50,20 @@ type Poller struct {
 
 	snapshot *yarnclient.Snapshot
 	// listed and merged are the counters as of the last whole list and of the last merge.
-	listed, merged yarnclient.Metrics
-	// listCost is the lesser of the last two, so that one slow reply does not leave the list old for long.
-	listCost, lastListCost, deltaCost, queuesCost time.Duration
-	mergedAt, queuesAt                            time.Time
+	listed, merged                   yarnclient.Metrics
+	listedFrom                       yarnclient.Endpoint
+	listCost, deltaCost, queuesCost  cost
+	mergedAt, queuesAt, failingSince time.Time
 	// queuesOwed is set while the queues are older than the last change of the counters.
 	queuesOwed bool
+	// settingsOf is the RM whose settings were last asked for.
+	settingsOf yarnclient.Info
 }
+
+// cost is how long the last two fetches of one kind took. The lesser counts, so that one slow reply leaves nothing old for long.
+type cost [2]time.Duration
+
+func (c *cost) times(factor time.Duration) time.Duration { return factor * min(c[0], c[1]) }
 
 // New makes a Poller.
 func New(client *yarnclient.Client, interval time.Duration) *Poller {
@@ -84,12 +91,13 @@ func (p *Poller) Run(ctx context.Context, report func(Update)) {
 		began := time.Now()
 		var err error
 		if p.snapshot == nil {
-			if err = p.firstLook(ctx); err == nil {
+			// The first look fetches no more than the first screen needs.
+			if err = p.fetch(ctx, yarnclient.PartMetrics|yarnclient.PartApps, &p.listCost); err == nil {
 				report(Update{Snapshot: p.snapshot})
-				err = p.completeFirstLook(ctx)
+				err = p.fetchAll(ctx, true)
 			}
-		} else {
-			err = p.poll(ctx, everything)
+		} else if err = p.fetch(ctx, yarnclient.PartMetrics, new(cost)); err == nil {
+			err = p.followCounters(ctx, everything)
 		}
 		if ctx.Err() != nil {
 			return
@@ -97,15 +105,7 @@ func (p *Poller) Run(ctx context.Context, report func(Update)) {
 		refused, _ := errors.AsType[*transport.AuthError](err)
 		update := Update{Snapshot: p.snapshot, Err: err, Stopped: refused != nil && refused.Final}
 		report(update)
-		pause := p.interval
-		if err != nil {
-			pause = min(pause, retryEvery)
-			// An RM that answers but cannot serve the list gets as long to recover as it took to fail.
-			failure, _ := errors.AsType[*transport.ConnectionError](err)
-			if transport.Status(err) != 0 || errors.As(err, new(*transport.ReplyError)) || failure != nil && failure.Timeout && time.Since(began) > slowList {
-				pause = max(p.interval, time.Since(began))
-			}
-		}
+		pause := p.pauseAfter(err, began)
 		next := time.After(pause)
 		if update.Stopped {
 			next = nil
@@ -121,33 +121,40 @@ func (p *Poller) Run(ctx context.Context, report func(Update)) {
 	}
 }
 
-// firstLook fetches no more than the first screen needs.
-func (p *Poller) firstLook(ctx context.Context) error {
-	return p.fetch(ctx, yarnclient.PartMetrics|yarnclient.PartApps, &p.lastListCost)
-}
-
-func (p *Poller) completeFirstLook(ctx context.Context) error {
-	return p.fetchAll(ctx, rarely)
-}
-
-func (p *Poller) poll(ctx context.Context, everything bool) error {
-	endpoint := p.snapshot.Endpoint
-	if err := p.fetch(ctx, yarnclient.PartMetrics, new(time.Duration)); err != nil {
-		return err
+func (p *Poller) pauseAfter(err error, began time.Time) time.Duration {
+	if err == nil {
+		p.failingSince = time.Time{}
+		return p.interval
 	}
+	if p.failingSince.IsZero() {
+		p.failingSince = began
+	}
+	// An RM that answers but cannot serve the list gets as long to recover as it took to fail.
+	answered := transport.Status(err) != 0 || errors.As(err, new(*transport.ReplyError))
+	if answered || p.snapshot != nil && !p.snapshot.MetricsAt.Before(began) || time.Since(began) > slowList {
+		return max(p.interval, time.Since(began))
+	}
+	if time.Since(p.failingSince) > failoverTime {
+		return p.interval
+	}
+	return min(p.interval, retryEvery)
+}
+
+// followCounters fetches what the counters, just read, call for.
+func (p *Poller) followCounters(ctx context.Context, everything bool) error {
 	now, metrics := p.client.Now(), p.snapshot.Metrics
-	age := now.Sub(p.snapshot.ListAt)
-	oldest := max(min(max(ageFactor*p.listCost, minAge), maxAge), slowFactor*p.listCost, p.interval)
+	age := now.Sub(p.snapshot.ListAt).Abs()
+	oldest := max(min(max(p.listCost.times(ageFactor), minAge), maxAge), p.listCost.times(slowFactor), p.interval)
 	moved, starting := metrics != p.merged, p.someAMIsStarting()
 	switch {
-	case everything || endpoint != p.snapshot.Endpoint || metrics.AppsSubmitted < p.merged.AppsSubmitted:
-		return p.fetchAll(ctx, rarely)
+	case everything || p.listedFrom != p.snapshot.Endpoint || metrics.AppsSubmitted < p.merged.AppsSubmitted:
+		return p.fetchAll(ctx, true)
 	case age >= oldest:
-		return p.fetchAll(ctx, 0)
-	case now.Sub(p.mergedAt) < max(min(leastRest, 3*p.interval/2), slowFactor*p.deltaCost):
+		return p.fetchAll(ctx, false)
+	case now.Sub(p.mergedAt).Abs() < max(min(leastRest, 5*p.interval/4), p.deltaCost.times(deltaFactor)):
 		return nil
-	case age >= restFactor*p.listCost && (metrics != p.listed || starting):
-		return p.fetchAll(ctx, 0)
+	case age >= p.listCost.times(restFactor) && (metrics != p.listed || starting):
+		return p.fetchAll(ctx, false)
 	}
 	var parts yarnclient.Part
 	if moved || starting {
@@ -156,17 +163,16 @@ func (p *Poller) poll(ctx context.Context, everything bool) error {
 	if metrics.AppsEnded != p.merged.AppsEnded {
 		parts |= yarnclient.PartEndings
 	}
-	if p.queuesOwed = p.queuesOwed || moved && metrics.AppsPending > 0; p.queuesOwed && now.Sub(p.queuesAt) >= restFactor*p.queuesCost {
-		parts |= yarnclient.PartQueues
+	took := &p.deltaCost
+	if p.queuesOwed = p.queuesOwed || moved && metrics.AppsPending > 0; p.queuesOwed && now.Sub(p.queuesAt).Abs() >= p.queuesCost.times(restFactor) {
+		parts, took = parts|yarnclient.PartQueues, &p.queuesCost
+		p.queuesAt, p.queuesOwed = now, false
 	}
 	if parts == 0 {
 		return nil
 	}
-	err := p.fetch(ctx, parts, &p.deltaCost)
-	if p.merged, p.mergedAt = metrics, now; parts&yarnclient.PartQueues != 0 {
-		p.queuesAt, p.queuesCost, p.queuesOwed = now, p.deltaCost, false
-	}
-	return err
+	p.merged, p.mergedAt = metrics, now
+	return p.fetch(ctx, parts, took)
 }
 
 // someAMIsStarting tells of a change to come that the counters will not show.
@@ -180,23 +186,30 @@ func (p *Poller) someAMIsStarting() bool {
 	return false
 }
 
-func (p *Poller) fetchAll(ctx context.Context, more yarnclient.Part) error {
-	if p.ended.Load() {
-		more |= yarnclient.PartEnded
+// fetchAll reads the whole list with queues and nodes. The settings change only with a restart or a failover.
+func (p *Poller) fetchAll(ctx context.Context, withSettings bool) error {
+	parts, before := yarnclient.Everything&^yarnclient.PartMetrics, p.snapshot
+	unread := before.Missing[yarnclient.PartSettings]
+	if withSettings = withSettings || before.Info != p.settingsOf || unread != nil && transport.Status(unread)/100 != 4; !withSettings {
+		parts &^= yarnclient.PartSettings
 	}
-	counted, previousCost := p.snapshot.Metrics, p.lastListCost
-	err := p.fetch(ctx, yarnclient.Everything&^(rarely|yarnclient.PartMetrics)|more, &p.lastListCost)
-	p.listCost = min(previousCost, p.lastListCost)
-	p.listed, p.merged, p.queuesOwed = counted, counted, false
-	p.mergedAt, p.queuesAt = p.snapshot.ListAt, p.snapshot.ListAt
+	if p.ended.Load() {
+		parts |= yarnclient.PartEnded
+	}
+	err := p.fetch(ctx, parts, &p.listCost)
+	if withSettings {
+		p.settingsOf = p.snapshot.Info
+	}
+	p.listed, p.merged, p.listedFrom = before.Metrics, before.Metrics, before.Endpoint
+	p.mergedAt, p.queuesAt, p.queuesOwed, p.deltaCost = p.snapshot.ListAt, p.snapshot.ListAt, false, cost{}
 	return err
 }
 
-func (p *Poller) fetch(ctx context.Context, parts yarnclient.Part, cost *time.Duration) error {
+func (p *Poller) fetch(ctx context.Context, parts yarnclient.Part, took *cost) error {
 	began := time.Now()
 	next, err := p.client.Fetch(ctx, parts, p.snapshot)
 	if err == nil {
-		p.snapshot, *cost = next, time.Since(began)
+		p.snapshot, *took = next, cost{time.Since(began), took[0]}
 	}
 	return err
 }

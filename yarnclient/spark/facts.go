@@ -35,8 +35,6 @@ type Config struct {
 	MaxExecutors        yarnclient.Maybe[int64]
 	Python, ClusterMode bool
 	DriverHost          string
-	// PollsMetrics is set when peaks are sampled more often than the 10 s heartbeat.
-	PollsMetrics bool
 }
 
 // Executor is one executor's measurements.
@@ -130,7 +128,6 @@ func ConfigOf(properties map[string]string, version string) Config {
 		Dynamic:  isTrue("dynamicAllocation.enabled"), MinExecutors: count("dynamicAllocation.minExecutors").Value,
 		MaxExecutors: count("dynamicAllocation.maxExecutors"), Python: isTrue("yarn.isPython"),
 		ClusterMode: properties["spark.submit.deployMode"] == "cluster", DriverHost: properties["spark.driver.host"],
-		PollsMetrics: strings.Trim(properties["spark.executor.metrics.pollingInterval"], "0ms ") != "",
 	}
 	factor, err := strconv.ParseFloat(properties["spark.executor.memoryOverheadFactor"], 64)
 	if err != nil || version < "3.3" || !(factor > 0 && factor < 100) {

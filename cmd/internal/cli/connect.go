@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"os/exec"
 	"os/user"
 	"path/filepath"
@@ -15,10 +14,12 @@ import (
 
 	"github.com/yarntop/yarntop/cmd/internal/config"
 	"github.com/yarntop/yarntop/fixtures/demo"
+	"github.com/yarntop/yarntop/fixtures/recording"
 	"github.com/yarntop/yarntop/ui/ops"
 	"github.com/yarntop/yarntop/yarnclient"
 	"github.com/yarntop/yarntop/yarnclient/action"
 	"github.com/yarntop/yarntop/yarnclient/ambari"
+	"github.com/yarntop/yarntop/yarnclient/hadoopconf"
 	"github.com/yarntop/yarntop/yarnclient/kerberos"
 	"github.com/yarntop/yarntop/yarnclient/logs"
 	"github.com/yarntop/yarntop/yarnclient/plain"
@@ -57,7 +58,7 @@ func (p *program) connect(ctx context.Context, flags globalFlags) (*ops.Cluster,
 	if err != nil {
 		return nil, err
 	}
-	if err := p.wire(ctx, cluster, t, nil, nil); err != nil {
+	if err := p.wire(ctx, cluster, t, nil); err != nil {
 		return nil, err
 	}
 	cluster.Runner.Log = &action.Log{Path: filepath.Join(p.userFolder("XDG_STATE_HOME", ".local/state"), "actions.jsonl")}
@@ -77,19 +78,24 @@ func (p *program) wireDemo(ctx context.Context, cluster *ops.Cluster, flags glob
 		return err
 	}
 	t.endpoints[0].Name = "rm1"
-	err = p.wire(ctx, cluster, t, nil, nil)
+	err = p.wire(ctx, cluster, t, nil)
 	if err == nil {
 		cluster.Services.AmbariLogin.SetPassword(demo.Password)
 	}
 	return err
 }
 
-// wire builds the clients. A recording brings its own network and clock.
-func (p *program) wire(ctx context.Context, cluster *ops.Cluster, t target, network http.RoundTripper, now func() time.Time) error {
+// wire builds the clients. A recording brings its own network, clock and allocation file.
+func (p *program) wire(ctx context.Context, cluster *ops.Cluster, t target, player *recording.Player) error {
 	if (t.Keytab == "") != (t.Principal == "") {
 		return errors.New("--keytab and --principal go together; with a ticket from kinit, neither is needed")
 	}
-	way, err := transport.New(transport.Options{CACertFile: t.CACert, ReadOnly: t.ReadOnly, RoundTripper: network})
+	options := transport.Options{CACertFile: t.CACert, ReadOnly: t.ReadOnly}
+	rm := yarnclient.Config{Endpoints: t.endpoints, Allocations: func(file string) *yarnclient.Allocations { return hadoopconf.ReadAllocations(file, p.LookupEnv) }}
+	if player != nil {
+		options.RoundTripper, rm.Now, rm.Allocations = player, player.Now, player.Allocations
+	}
+	way, err := transport.New(options)
 	if err != nil {
 		return err
 	}
@@ -139,7 +145,8 @@ func (p *program) wire(ctx context.Context, cluster *ops.Cluster, t target, netw
 	services.LivyAuth, services.HistoryAuth = authFor(services.LivyURL, nil), authFor(services.HistoryURL, nil)
 
 	cluster.Name, cluster.Services = t.name, services
-	cluster.RM = yarnclient.NewClient(yarnclient.Config{Endpoints: t.endpoints, Transport: way, User: name, Auth: rmAuth, Now: now})
+	rm.Transport, rm.User, rm.Auth = way, name, rmAuth
+	cluster.RM = yarnclient.NewClient(rm)
 	cluster.Spark = spark.NewClient(cluster.RM, way, services.History)
 	cluster.Logs = &logs.Client{RM: cluster.RM, Transport: way, User: name, Auth: tickets}
 	cluster.Runner = action.Runner{Cluster: t.name, ActingAs: actingAs, ReadOnly: t.ReadOnly}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
@@ -61,10 +60,7 @@ func startRecording(cluster *ops.Cluster, out io.Writer, anonymize bool) (func(c
 		return recorder.Capture(ctx, func(client *yarnclient.Client, s *yarnclient.Snapshot) {
 			// These are what `why` asks for, so that a replay finds the same remedies.
 			inquiry := &advisor.Inquiry{Snapshot: s, Now: s.ListAt}
-			waiting := slices.DeleteFunc(slices.Clone(s.Apps), func(app *yarnclient.App) bool {
-				_, waits := inquiry.WaitOf(app)
-				return !waits
-			})
+			waiting := inquiry.Waiting(s.Apps)
 			client.Details(ctx, inquiry.WorthDetailing(waiting[:min(len(waiting), mostSolved)]))
 		})
 	}, err
@@ -117,5 +113,5 @@ func (p *program) wireReplay(cluster *ops.Cluster, flags globalFlags) error {
 	}
 	cluster.Replay = steps
 	t := target{name: file.Cluster, Cluster: config.Cluster{ReadOnly: true, As: "replay"}, endpoints: []yarnclient.Endpoint{recording.Endpoint}}
-	return p.wire(context.Background(), cluster, t, steps.player, steps.player.Now)
+	return p.wire(context.Background(), cluster, t, steps.player)
 }

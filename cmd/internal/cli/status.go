@@ -81,7 +81,7 @@ func analyze(ctx context.Context, cluster *ops.Cluster) (*advisor.Report, error)
 	if err != nil {
 		return nil, err
 	}
-	return cluster.Thresholds.Analyze(snapshot, nil, cluster.Now()), nil
+	return cluster.Thresholds.Analyze(snapshot, nil, nil, cluster.Now()), nil
 }
 
 func (p *program) statusCommand() *cobra.Command {

@@ -26,15 +26,11 @@ func (p *program) whyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		first := &advisor.Inquiry{Snapshot: s, Now: cluster.Now()}
-		namedIDs := advisor.IDs(named)
-		waiting := slices.DeleteFunc(slices.Clone(s.Apps), func(app *yarnclient.App) bool {
-			if len(named) > 0 && !slices.Contains(namedIDs, app.ID) {
-				return true
-			}
-			_, waits := first.WaitOf(app)
-			return !waits
-		})
+		asked := s.Apps
+		if namedIDs := advisor.IDs(named); len(named) > 0 {
+			asked = slices.DeleteFunc(slices.Clone(asked), func(app *yarnclient.App) bool { return !slices.Contains(namedIDs, app.ID) })
+		}
+		waiting := (&advisor.Inquiry{Snapshot: s, Now: cluster.Now()}).Waiting(asked)
 		for _, app := range named {
 			if !slices.Contains(advisor.IDs(waiting), app.ID) {
 				p.err.Say("%s is %s and waits for nothing.", app.ID, app.Outcome())
