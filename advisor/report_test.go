@@ -45,6 +45,20 @@ func TestNothingIsStuckOrARunawayBeforeItsTime(t *testing.T) {
 	}
 }
 
+func TestAnOldApplicationThatHasJustBegunToWaitIsNotStuck(t *testing.T) {
+	inquiry := inquire(t, recorded(t, "placement"))
+	content, now := *inquiry.Snapshot, inquiry.Now.Add(time.Hour)
+	askingNothing := *content.Apps[1]
+	askingNothing.Asks = nil
+	content.Apps = []*yarnclient.App{content.Apps[0], &askingNothing}
+	report := DefaultThresholds.Analyze(&content, nil, nil, now)
+	for minutes, want := range []int{0, 1} {
+		if report = DefaultThresholds.Analyze(inquiry.Snapshot, report, nil, now.Add(time.Duration(minutes)*time.Minute)); report.Stuck != want {
+			t.Errorf("%d are stuck after %d minutes", report.Stuck, minutes)
+		}
+	}
+}
+
 func TestLevels(t *testing.T) {
 	s := *inquire(t, recorded(t, "am-limit")).Snapshot
 	for used, want := range map[int64]Level{84: OK, 86: High, 96: Saturated} {

@@ -136,7 +136,7 @@ func (d *dialog) dismiss() {
 }
 
 func (d *dialog) start() {
-	m, v := d.m, d.m.view
+	m, v := d.m, d.m.attachment
 	if !m.mayChange() {
 		d.close()
 		return

@@ -116,7 +116,7 @@ type KeyGroup struct {
 
 // Keys lists every key.
 func Keys() []KeyGroup {
-	m := &model{view: &view{}}
+	m := &model{attachment: &attachment{}}
 	group := func(screen string, bindings []binding) KeyGroup {
 		keys := KeyGroup{Screen: screen}
 		for _, b := range bindings {

@@ -40,7 +40,7 @@ type model struct {
 	timer         *time.Timer
 	beatAt        time.Time
 
-	*view
+	*attachment
 	overlay   overlay
 	prompt    *prompt
 	notice    draw.Span
@@ -48,8 +48,8 @@ type model struct {
 	recording *recording
 }
 
-// view is all that belongs to one cluster, and is dropped on a switch.
-type view struct {
+// attachment is all that belongs to one cluster, and is dropped on a switch.
+type attachment struct {
 	ctx      context.Context
 	detach   context.CancelFunc
 	cluster  *ops.Cluster
@@ -64,10 +64,10 @@ type view struct {
 	stack    []screen
 }
 
-// outcome is the result of background work, for the view that asked for it or, without one, for any.
+// outcome is the result of background work, for the attachment that asked for it or, without one, for any.
 type outcome struct {
-	view  *view
-	apply func()
+	attachment *attachment
+	apply      func()
 }
 
 type tick struct{}
@@ -84,12 +84,12 @@ func (m *model) start(cluster *ops.Cluster, send func(tea.Msg)) {
 
 // attach shows a cluster, in place of any other.
 func (m *model) attach(cluster *ops.Cluster) {
-	if m.view != nil {
+	if m.attachment != nil {
 		m.detach()
 	}
-	v := &view{cluster: cluster, poller: poll.New(cluster.RM, cluster.Interval), history: history{}}
+	v := &attachment{cluster: cluster, poller: poll.New(cluster.RM, cluster.Interval), history: history{}}
 	v.ctx, v.detach = context.WithCancel(m.root)
-	m.view = v
+	m.attachment = v
 	v.apps, v.services = newAppsScreen(m), newServicesScreen(m)
 	v.tabs = []screen{v.apps, newQueuesScreen(m), newNodesScreen(m), v.services, newUsersScreen(m)}
 	m.background(func(ctx context.Context) func() {
@@ -120,7 +120,7 @@ func (m *model) show(overview ops.Overview, rows []*appRow) {
 
 // background runs work off the main loop. What it returns, unless nil, is then called on the loop.
 func (m *model) background(work func(ctx context.Context) func()) {
-	v := m.view
+	v := m.attachment
 	m.commands = append(m.commands, func() tea.Msg {
 		defer m.Terminal.ReleaseOnPanic()
 		return outcome{v, work(v.ctx)}
@@ -166,7 +166,7 @@ func (m *model) Update(message tea.Msg) (tea.Model, tea.Cmd) {
 	case tea.KeyMsg:
 		m.press(message)
 	case outcome:
-		if (message.view == nil || message.view == m.view) && message.apply != nil {
+		if (message.attachment == nil || message.attachment == m.attachment) && message.apply != nil {
 			message.apply()
 		}
 	case tick:
@@ -196,7 +196,7 @@ func (m *model) switchTab(tab int) {
 func (m *model) say(style draw.Style, text string) { m.notice, m.noticeAt = style.Of(text), time.Now() }
 
 // snapshot is the last good one, or nil.
-func (v *view) snapshot() *yarnclient.Snapshot {
+func (v *attachment) snapshot() *yarnclient.Snapshot {
 	if v.overview.Report == nil {
 		return nil
 	}
@@ -204,17 +204,17 @@ func (v *view) snapshot() *yarnclient.Snapshot {
 }
 
 // freshFor is how much longer what is shown can be taken for the present. An RM that has been slow gets longer to answer.
-func (v *view) freshFor() time.Duration {
+func (v *attachment) freshFor() time.Duration {
 	const grace, mostForSlowness = 3 * time.Second, 10 * time.Second
 	return v.cluster.Interval + grace + min(2*v.overview.Took, mostForSlowness) - v.cluster.Now().Sub(v.overview.CountedAt).Abs()
 }
 
-func (v *view) stale() bool {
+func (v *attachment) stale() bool {
 	return v.overview.Err != nil || v.cluster.Replay == nil && v.freshFor() <= 0
 }
 
 // now is the time by which ages are shown. It stands still in an outage, as the data does.
-func (v *view) now() time.Time {
+func (v *attachment) now() time.Time {
 	if v.stale() {
 		return v.overview.CountedAt
 	}
@@ -238,7 +238,7 @@ func (m *model) mayChange() bool {
 
 // finishBeforeExit is background for work that must reach its end, such as writing the action log.
 func (m *model) finishBeforeExit(work func(ctx context.Context) func()) {
-	v, result := m.view, make(chan func(), 1)
+	v, result := m.attachment, make(chan func(), 1)
 	m.unfinished.Go(func() {
 		defer m.Terminal.ReleaseOnPanic()
 		result <- work(v.ctx)

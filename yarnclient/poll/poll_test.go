@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -24,11 +25,27 @@ type watched struct {
 	lock    sync.Mutex
 	failing bool
 	lists   int
+	// hiccups are parts of addresses whose first request is slow, and fails if it is for /conf.
+	hiccups []string
 	latest  poll.Update
+}
+
+func (w *watched) hiccupsOn(r *http.Request) bool {
+	w.lock.Lock()
+	defer w.lock.Unlock()
+	before := len(w.hiccups)
+	w.hiccups = slices.DeleteFunc(w.hiccups, func(part string) bool { return strings.Contains(r.URL.String(), part) })
+	return len(w.hiccups) < before
 }
 
 func (w *watched) RoundTrip(r *http.Request) (*http.Response, error) {
 	reply := httptest.NewRecorder()
+	if w.hiccupsOn(r) {
+		if yarnclient.Pause(r.Context(), 3*time.Second); r.URL.Path == "/conf" {
+			reply.WriteHeader(http.StatusServiceUnavailable)
+			return reply.Result(), nil
+		}
+	}
 	if strings.HasSuffix(r.URL.Path, "/apps") && !strings.Contains(r.URL.RawQuery, "TimeBegin") {
 		yarnclient.Pause(r.Context(), w.listTakes)
 		w.lock.Lock()
@@ -42,8 +59,8 @@ func (w *watched) RoundTrip(r *http.Request) (*http.Response, error) {
 	return reply.Result(), nil
 }
 
-func watch(t *testing.T, listTakes time.Duration) *watched {
-	w := &watched{Cluster: demo.NewCluster(2), listTakes: listTakes}
+func watch(t *testing.T, listTakes time.Duration, hiccups ...string) *watched {
+	w := &watched{Cluster: demo.NewCluster(2), listTakes: listTakes, hiccups: hiccups}
 	w.Submit(demo.App{Name: "first", Queue: "default", AM: 1024, Age: time.Hour})
 	endpoints, _ := yarnclient.ParseEndpoints("rm.example")
 	way, _ := transport.New(transport.Options{RoundTripper: w})
@@ -109,6 +126,20 @@ func TestAnRMThatFailsSlowlyGetsAsLongToRecover(t *testing.T) {
 		w.after(5 * time.Minute)
 		if update, lists := w.after(10 * time.Minute); update.Err == nil || update.Snapshot == nil || lists < 10 || lists > 16 {
 			t.Errorf("%d lists in ten minutes, and the last update is %+v", lists, update)
+		}
+	})
+}
+
+func TestWhatFailedOnceOrWasSlowOnceIsNotHeldAgainstTheRM(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := watch(t, 20*time.Millisecond, "/conf", "startedTimeBegin")
+		for range 20 {
+			w.Submit(demo.App{Name: "job", Queue: "default", AM: 1024})
+			w.after(2 * time.Second)
+		}
+		last := w.Submit(demo.App{Name: "job", Queue: "default", AM: 1024})
+		if update, _ := w.after(5 * time.Second); update.Snapshot.App(last) == nil || !update.Snapshot.Holds(yarnclient.PartSettings) {
+			t.Errorf("the arrival is missing, or else the settings: %v", update.Snapshot.Missing)
 		}
 	})
 }
