@@ -43,10 +43,13 @@ const gutter = 2
 // layout gives each column its width, or 0, and returns the gap between them.
 func (t *Table[T]) layout(width int) (widths []int, gap int) {
 	widths = make([]int, len(t.Columns))
+	// Where there is room, a number never touches the text beside it.
+	const roomy = 120
+	gap = 1 + min(1, width/roomy)
 	left, shown := width-gutter, len(t.Columns)
 	for i, column := range t.Columns {
 		widths[i] = column.Width
-		left -= column.Width + 1
+		left -= column.Width + gap
 	}
 	for left < 0 {
 		next := 0
@@ -58,7 +61,7 @@ func (t *Table[T]) layout(width int) (widths []int, gap int) {
 		if t.Columns[next].Drop == 0 {
 			break
 		}
-		left, widths[next], shown = left+widths[next]+1, 0, shown-1
+		left, widths[next], shown = left+widths[next]+gap, 0, shown-1
 	}
 	for grown := true; grown; {
 		grown = false
@@ -68,7 +71,7 @@ func (t *Table[T]) layout(width int) (widths []int, gap int) {
 			}
 		}
 	}
-	return widths, 1 + min(2, max(0, left)/shown)
+	return widths, min(3, gap+max(0, left)/shown)
 }
 
 // View draws the header and as many rows as fit. Alert gives a one-cell sign for the gutter, and may be nil.
