@@ -104,9 +104,12 @@ func (w *capacityQueue) queue(parent *Queue, partitions map[string]Resource) *Qu
 func (w *capacityQueue) addShares(queue *Queue, partitions map[string]Resource) {
 	for _, figures := range append([]capacityFigures{w.capacityFigures}, w.Capacities.Value.ByPartition...) {
 		total := partitions[string(figures.Partition)]
+		// Hadoop 2 rounds down what a float leaves, so that 45% of 20 vcores is 8.
+		ceiling := total.Scaled(figures.AbsoluteMaxPercent.Value / 100)
+		ceiling.VCores = min(ceiling.VCores, int64(float64(total.VCores)*float64(float32(figures.AbsoluteMaxPercent.Value/100))))
 		queue.Shares[string(figures.Partition)] = Share{
 			Guarantee: figures.EffectiveMin.maybe().Or(total.Scaled(figures.AbsolutePercent.Value / 100)),
-			Ceiling:   figures.EffectiveMax.maybe().Or(total.Scaled(figures.AbsoluteMaxPercent.Value / 100)),
+			Ceiling:   figures.EffectiveMax.maybe().Or(ceiling),
 			Percent:   figures.Percent.Value, MaxPercent: figures.MaxPercent.Value,
 			AMFraction: KnownIf(queue.Leaf && figures.AMPercent.Set, figures.AMPercent.Value/100),
 		}

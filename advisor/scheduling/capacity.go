@@ -113,7 +113,7 @@ func (w *World) offerLeaf(leaf, nodeIndex int, limit Resource) offer {
 	if !slices.ContainsFunc(q.asking, func(i int) bool { return w.apps[i].wanted > 0 }) {
 		return offer{}
 	}
-	if q.running > 0 && w.compare(q.used.Minus(q.reserved), limit) < 0 {
+	if q.running > 0 && (w.guessed.offeredLess || w.compare(q.used.Minus(q.reserved), limit) < 0) {
 		q.offered = yarnclient.Known(limit)
 		w.recountHeldUsers(leaf)
 	}

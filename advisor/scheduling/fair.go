@@ -180,8 +180,12 @@ func (w *World) offerFair(index, nodeIndex int) bool {
 			return true
 		}
 		// Only a starved application reserves, only for a large container, and only on a twentieth of the nodes.
-		starved := a.held.MB*max(1, q.running) < q.fairShare.MB
-		if starved && a.ask.MB >= 2*w.step.MB && a.reserved.MB/a.ask.MB < int64(len(w.nodes)+19)/20 {
+		starved := w.fairUsage(q, a.held) < w.fairUsage(q, scaledUp(q.fairShare, 1/float64(max(1, q.running))))
+		large := a.ask.MB >= 2*w.step.MB
+		if q.Policy == "drf" {
+			large = w.compare(a.ask, w.step.Times(2)) >= 0
+		}
+		if starved && large && a.reserved.MB/a.ask.MB < int64(len(w.nodes)+19)/20 {
 			w.reserve(i, nodeIndex)
 			return true
 		}

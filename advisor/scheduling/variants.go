@@ -23,6 +23,8 @@ type guesses struct {
 	fairOrder bool
 	// offeredElsewhere has a leaf last offered a node of another partition, which can drop its AM limit to that of its guarantee.
 	offeredElsewhere bool
+	// offeredLess has a leaf that no heartbeat reaches now last offered only the room that is left to it now.
+	offeredLess bool
 	// wholeCeilings has a Fair queue's maxResources bind in both resources, though one is as large as the cluster.
 	wholeCeilings bool
 }
@@ -59,7 +61,9 @@ func (w *World) guessVariants() {
 			if agreement == serves {
 				after = variant
 			}
-			after.guessOffers()
+			if after.guessed.offeredLess {
+				after.guessOffers()
+			}
 			if agreement > best {
 				best, kept = agreement, nil
 			}
@@ -84,17 +88,21 @@ func (w *World) hiddenSettings() []func(*World) {
 	}
 	add(yarnclient.Capacity, func(q queue) bool { return q.Policy == "" && len(q.asking) > 1 }, func(w *World) { w.guessed.fairOrder = true })
 	add(yarnclient.Capacity, func(q queue) bool { return len(q.asking) > 0 && len(q.askingElsewhere) > 0 }, func(w *World) { w.guessed.offeredElsewhere = true })
+	add(yarnclient.Capacity, w.mayHaveBeenOfferedLess, func(w *World) { w.guessed.offeredLess = true })
 	add(yarnclient.Fair, func(q queue) bool { return (q.ceiling.MB < w.Total.MB) != (q.ceiling.VCores < w.Total.VCores) }, func(w *World) { w.guessed.wholeCeilings = true })
 	return settings
 }
 
-// guessOffers deals with the Capacity leaves that no heartbeat reaches now. Their AM limits follow their last offer, which
-// came after the limit that they show, so the room that is left to them now is assumed where that is less.
+// A leaf's AM limit follows its last offer, which may have come after the limit that it shows.
+func (w *World) mayHaveBeenOfferedLess(q queue) bool {
+	return q.Leaf && q.running > 0 && w.amLimitAt(&q, q.guarantee).Value.MB < q.amLimit.Value.MB
+}
+
 func (w *World) guessOffers() {
-	for i := range w.queues {
-		if q := &w.queues[i]; w.kind == yarnclient.Capacity && q.Leaf && !q.offered.Known && q.running > 0 {
+	for i, q := range w.queues {
+		if !q.offered.Known && w.mayHaveBeenOfferedLess(q) {
 			current := w.currentLimit(i)
-			q.offered = yarnclient.KnownIf(w.amLimitAt(q, current).Value.MB < q.amLimit.Value.MB, current)
+			w.queues[i].offered = yarnclient.KnownIf(w.amLimitAt(&q, current).Value.MB < q.amLimit.Value.MB, current)
 		}
 	}
 }
