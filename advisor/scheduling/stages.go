@@ -39,7 +39,8 @@ func (w *World) inferStages() {
 		byQueue, owner := w.cappingQueue(a.queue) != none, &w.owners[a.owner]
 		byUser := a.Says(yarnclient.OfUser) || w.kind == yarnclient.Capacity && !byQueue
 		switch {
-		case byUser && (owner.running > 0 || !byQueue && w.fits(a.ask, w.free())):
+		case w.ownerIsCapped(a):
+		case byUser && !w.snapshot.Scheduler.UsesAllocationFile() && (owner.running > 0 || !byQueue && w.fits(a.ask, w.free())):
 			owner.maxRunning = yarnclient.Known(owner.running)
 		case !byQueue:
 			a.stage = admitted // The text is old.
