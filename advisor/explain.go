@@ -189,7 +189,7 @@ func (e *Explanation) addFormerCauses(app *yarnclient.App) {
 }
 
 func (q *Inquiry) nodeEvidence(limit scheduling.Limit) []string {
-	if !slices.Contains([]scheduling.Cause{scheduling.NoNodes, scheduling.TooLarge, scheduling.Partition, scheduling.ClusterFull}, limit.Cause) {
+	if !slices.Contains([]scheduling.Cause{scheduling.NoNodes, scheduling.TooLarge, scheduling.Partition, scheduling.ClusterFull, scheduling.Fragmentation}, limit.Cause) {
 		return nil
 	}
 	var evidence []string

@@ -16,7 +16,7 @@ import (
 // appKeys are the keys that work on an application wherever one is shown.
 func (m *model) appKeys(onOne func(func(*yarnclient.App)) func(), onTargets func(func([]*yarnclient.App)) func()) []binding {
 	return []binding{
-		bind("K", "kill", "kill it, or the marked ones; asks first", onTargets(m.kill)),
+		bind("K", "kill it", "kill it, or the marked ones; asks first", onTargets(m.kill)),
 		bind("m", "move", "move it, or the marked ones, to another queue", onTargets(m.move)),
 		bind("l", "logs", "its logs", onOne(m.openLogs)),
 		bind("s", "size", "its Spark executors beside the recommendation", onOne(m.openSizing)),
@@ -54,6 +54,9 @@ func (m *model) confirmKill(apps []*yarnclient.App) {
 		warning = []string{ops.ThriftMayComeBack}
 	}
 	plan := cluster.Actions.Kill(apps, action.SpareIfStarted)
+	if len(apps) == 1 {
+		plan.Title = "Kill " + draw.Cut(apps[0].Name, 40)
+	}
 	plan.Notes = append([]string{advisor.Frees(apps)}, warning...)
 	d := m.confirm(plan)
 	m.background(func(ctx context.Context) func() {

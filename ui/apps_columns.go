@@ -103,7 +103,7 @@ func (s *appsScreen) actual(row *appRow) (yarnclient.Maybe[sizing.Actual], []siz
 	if !actual.Known || row.State.Ended() {
 		return actual, nil
 	}
-	flags := site.Flags(row.App, actual.Value, facts, cluster.Thresholds.IdleAfter, cluster.Now())
+	flags := append(site.Flags(row.App, actual.Value, facts, cluster.Thresholds.IdleAfter, cluster.Now()), site.SpareHeap(facts)...)
 	if quiet := cluster.IdleFor(row.ID); quiet > 0 {
 		flags = []sizing.Flag{{Label: "idle " + units.Duration(quiet), Text: "This notebook has run nothing for " + units.Duration(quiet) + "."}}
 	}

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -32,8 +33,11 @@ type dialog struct {
 	helps *yarnclient.App
 	// next follows once a plan that succeeded has been dismissed.
 	next func()
+	// ifCancelled replaces the usual notice.
+	ifCancelled string
 
 	typed     string
+	mistyped  bool
 	offset    int
 	outcomes  []action.Outcome
 	afterword []draw.Span
@@ -109,6 +113,8 @@ func (d *dialog) answer(pressed tea.KeyMsg) {
 		d.cancel() // What cannot be read cannot be confirmed.
 	case phrase == "" && name == "y", phrase != "" && name == "enter" && d.typed == phrase:
 		d.start()
+	case name == "enter" && d.typed != "":
+		d.typed, d.mistyped = "", true
 	case name == "enter" || name == "esc" || name == "ctrl+c":
 		d.cancel()
 	case phrase == "" && (pressed.Type == tea.KeyRunes || pressed.Type == tea.KeySpace):
@@ -122,7 +128,7 @@ func (d *dialog) answer(pressed tea.KeyMsg) {
 
 func (d *dialog) cancel() {
 	d.close()
-	d.m.say(draw.Faint, "Cancelled: nothing was changed.")
+	d.m.say(draw.Faint, cmp.Or(d.ifCancelled, "Cancelled: nothing was changed."))
 }
 
 func (d *dialog) dismiss() {
@@ -209,6 +215,9 @@ func (d *dialog) view(width, height int) []draw.Line {
 		keys = draw.Line{draw.Key.Of("y"), draw.Plain.Of(" goes ahead · enter, esc or any other letter cancels")}
 		if d.plan.Phrase != "" {
 			keys = draw.Line{draw.Plain.Of("Type "), draw.Key.Of(d.plan.Phrase), draw.Plain.Of(" and enter to go ahead; esc cancels: " + d.typed), draw.Selected.Of(" ")}
+			if d.mistyped {
+				keys[0] = draw.Warn.Of("Not that. Type ")
+			}
 		}
 	case running:
 		keys = draw.Line{draw.Plain.Of("Working… ctrl+c starts no more")}

@@ -184,7 +184,7 @@ func (s *servicesScreen) order(command ambari.Command) {
 	first := targets[0].component
 	mixed := slices.ContainsFunc(targets, func(row *serviceRow) bool { return row.component.Name != first.Name })
 	if mixed || !first.IsThrift() && (!first.IsJupyter() || command != ambari.Restart) {
-		s.m.say(draw.Warn, "Thrift Servers stop, start and restart; Jupyter restarts; sessions stop. One kind at a time.")
+		s.m.say(draw.Warn, map[bool]string{true: "Mark one kind at a time.", false: "Not here: Thrift takes x, S and r; Jupyter r; a session x."}[mixed])
 		return
 	}
 	everywhere := ops.Order{Command: command, Jupyter: first.IsJupyter(), Service: first.Service}

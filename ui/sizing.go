@@ -92,13 +92,22 @@ func (s *sizingScreen) adjust(change func(*sizing.Options)) func() {
 	}
 }
 
+func (s *sizingScreen) copyFit() {
+	if text, err := s.result.Fit.Format(sizing.Formats[s.format]); err == nil {
+		s.m.copy(text)
+	}
+}
+
 func (s *sizingScreen) bindings() []binding {
 	return s.keys(
-		bind("c", "copy", "copy the recommendation", func() {
-			if text, err := s.result.Fit.Format(sizing.Formats[s.format]); err == nil {
-				s.m.copy(text)
+		bind("c", "copy", "copy what this job needs or, where that is not known, the most that fits", func() {
+			if own := s.result.OwnOptions(); own != "" {
+				s.m.copy(own)
+			} else {
+				s.copyFit()
 			}
 		}),
+		bind("C", "", "copy the most that fits", s.copyFit),
 		bind("f", "format", "the next format to copy in", func() { s.format = (s.format + 1) % len(sizing.Formats) }),
 		bind("+ =", "apps", "share it among one more application", s.adjust(func(o *sizing.Options) { o.Apps = min(o.Apps+1, sizing.MaxApps) })),
 		bind("-", "", "share it among one fewer", s.adjust(func(o *sizing.Options) { o.Apps-- })),
@@ -131,8 +140,13 @@ func (s *sizingScreen) view(width, height int) []draw.Line {
 			return
 		}
 		s.result.Write(page, func() {
+			title, key := "To paste", "c"
+			if s.result.OwnOptions() != "" {
+				page.Add(draw.Key.Of("  c"), draw.Plain.Of(" copies these settings, for its owner."))
+				title, key = "The most that fits, not what this job needs", "C"
+			}
 			if text, err := fit.Format(sizing.Formats[s.format]); err == nil {
-				page.Heading("To paste", draw.Faint.Of("  "+sizing.Formats[s.format]))
+				page.Heading(title, draw.Faint.Of("  "+sizing.Formats[s.format]+"; "+key+" copies"))
 				page.Wrap(draw.Plain.Of("  "), draw.Accent.Of(text))
 			}
 		})

@@ -71,7 +71,7 @@ func (s *tuningScreen) edit() {
 	choice := &chooser{m: s.m, title: "Which value?"}
 	for _, setting := range s.tuning.Settings {
 		choice.options = append(choice.options, option{fmt.Sprintf("%-18s %s", setting.Flag, setting.Current.Or("not set")), func() {
-			s.m.ask(&prompt{label: setting.Flag + ": ", initial: setting.Suggested.Value, done: func(text string) {
+			s.m.ask(&prompt{label: fmt.Sprintf("%s (now %s, recommended %s): ", setting.Flag, setting.Current.Or("not set"), setting.Suggested.Or("none")), done: func(text string) {
 				if value, err := ops.ParseSetting(setting.Flag, strings.TrimSpace(text)); err != nil {
 					s.m.say(draw.Bad, setting.Flag+": "+err.Error())
 				} else {
@@ -101,7 +101,7 @@ func (s *tuningScreen) change(plan func(context.Context, *ops.Cluster) (action.P
 		s.load(apps)
 		s.m.prepare("Restart", func(ctx context.Context, cluster *ops.Cluster) (action.Plan, error) {
 			return cluster.RestartPlan(ctx, s.subject, service, false)
-		})
+		}).ifCancelled = "Saved, but not in effect until they are restarted."
 	}
 }
 

@@ -167,15 +167,20 @@ func TestTheCursorAndTheTargetsKeepToTheirApplications(t *testing.T) {
 	story := demo.NewStory()
 	u := open(t, story.Handler()).see(judged).press("jjj").see("▸▲…0032")
 	story.Submit(demo.App{Name: "older", Queue: "etl", AM: 4096, Age: time.Hour})
-	u.press("ctrl+r").see("older", "▸▲…0032").press("N").see("NAME↓", "▸▲…0032").press("O K").see("Kill 1 application?", "On test as ops", story.IDs["training"], " ml ")
+	u.press("ctrl+r").see("older", "▸▲…0032").press("N").see("NAME↓", "▸▲…0032").press("O K").see("Kill training?", "On test as ops", story.IDs["training"], " ml ")
 	story.End(story.IDs["training"], "FINISHED")
 	u.press("y").see("had already finished", "enter closes", "!!✓").press("enter").see("!!training", "▸ …0033")
+}
+
+func TestAWastefulJobIsMarkedAndItsOwnSettingsAreCopied(t *testing.T) {
+	open(t, demo.NewStory().Handler()).see(judged).press("/training enter").see("spare heap").press("s").see("Lower the heap").
+		press("c").see("Copied: --conf spark.executor.memory=10g").press("C").see("Copied: --queue default --num-executors 17")
 }
 
 func TestABulkKillNeedsItsCountAndTakesOnlyListedMarks(t *testing.T) {
 	story := demo.NewStory()
 	u := open(t, story.Handler()).see(judged).press("space space space /user:etl enter").see("3 of 9", "3 marked")
-	u.press("K").see("Kill 2 applications?", "!!feature-backfill  ml").press("y enter").see("Cancelled")
+	u.press("K").see("Kill 2 applications?", "!!feature-backfill  ml").press("y enter").see("Not that").press("enter").see("Cancelled")
 	u.press("K 2 enter").see("2 done")
 	if story.State(story.IDs["hourly-rollup"]) != "KILLED" || story.State(story.IDs["feature-backfill"]) != "ACCEPTED" {
 		t.Error("the wrong ones were killed")
@@ -183,7 +188,7 @@ func TestABulkKillNeedsItsCountAndTakesOnlyListedMarks(t *testing.T) {
 }
 
 func TestAWordTypedBlindKillsNothing(t *testing.T) {
-	open(t, demo.NewStory().Handler()).see(judged).press("K").see("Kill 1 application?").press("a").see("Cancelled", "!!Kill 1")
+	open(t, demo.NewStory().Handler()).see(judged).press("K").see("Kill nightly-etl?").press("a").see("Cancelled", "!!Kill nightly")
 }
 
 func TestReadOnlySaysWhy(t *testing.T) {

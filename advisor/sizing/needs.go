@@ -92,9 +92,9 @@ func (s Site) Needs(app *yarnclient.App, facts *spark.Facts) []Advice {
 			Settings: map[string]string{"spark.executor.instances": fmt.Sprint(fewer)}, FreesMB: (m.alive - fewer) * container,
 		})
 	}
-	peaksKnown := m.task >= enoughTime && m.withPeak > 0 && 2*m.withPeak >= m.ran && facts.Stages.Known
+	peaksKnown := m.knowsPeaks() && facts.Stages.Known
 	// Fewer executors each hold more data, so the heap is left alone then.
-	if heap := roundHeap(int64(headroom*float64(m.peakMB)) + reservedMB); peaksKnown && advice == nil && facts.Stages.Value.SpilledMB == 0 && 3*heap <= 2*config.HeapMB {
+	if heap, savesEnough := m.smallerHeap(config.HeapMB); peaksKnown && advice == nil && facts.Stages.Value.SpilledMB == 0 && savesEnough {
 		// The overhead holds what was not measured, so it stays.
 		if frees := container - s.Grant(Resource{MB: heap + config.OverheadMB + config.ExtraMB}).MB; frees > 0 {
 			advice = append(advice, Advice{
@@ -113,6 +113,28 @@ func (s Site) Needs(app *yarnclient.App, facts *spark.Facts) []Advice {
 	return []Advice{{Kind: "fine", Change: "No change", Evidence: fmt.Sprintf(
 		"Peak heap %s of %s, %d%% of task time in GC, %s spilled, task slots %d%% busy.",
 		units.Memory(m.peakMB), units.Memory(config.HeapMB), 100*m.gc/m.task, units.Memory(facts.Stages.Value.SpilledMB), int(100*min(1, busy)))}}
+}
+
+// SpareHeap flags a large job that uses little of its heap. It needs no stages, so it only says that Needs is worth asking.
+func (s Site) SpareHeap(facts *spark.Facts) []Flag {
+	if facts == nil {
+		return nil
+	}
+	m, heap := measure(facts), facts.Config.HeapMB
+	smaller, enough := m.smallerHeap(heap)
+	if !enough || !m.knowsPeaks() || len(moreMemory(facts, m)) > 0 || 100*(heap-smaller)*m.alive < largePercent*s.total().MB {
+		return nil
+	}
+	return []Flag{{"spare heap", fmt.Sprintf("Its highest sampled heap is %s; s says how far it can shrink.", units.MemoryOf(m.peakMB, " of ", heap))}}
+}
+
+func (m measurements) knowsPeaks() bool {
+	return m.task >= enoughTime && m.withPeak > 0 && 2*m.withPeak >= m.ran
+}
+
+func (m measurements) smallerHeap(nowMB int64) (mb int64, savesEnough bool) {
+	mb = roundHeap(int64(headroom*float64(m.peakMB)) + reservedMB)
+	return mb, 3*mb <= 2*nowMB
 }
 
 func roundHeap(mb int64) int64 {

@@ -62,7 +62,7 @@ func TestRealStuckApplicationStartsOnceItsBlockerIsKilledByKeys(t *testing.T) {
 	screen := o.open("--stuck-after", "1s")
 	screen.See("1 app waits on the AM limit of root.default (6 of 8 GiB)", "waits: AM limit", "~12 × 19g", "≤17×5c×19g", "not enforced")
 	screen.Type("/notebook\r").See("1 of 3")
-	screen.Type("K").See("Kill 1 application?", rm.IDs["notebook"], "ana", "Frees 12 GiB", "It should start stuck.")
+	screen.Type("K").See("Kill notebook?", rm.IDs["notebook"], "ana", "Frees 12 GiB", "It should start stuck.")
 	screen.Type("\r").See("Cancelled")
 	if state := o.app(rm.IDs["notebook"]).State; state != "RUNNING" {
 		t.Fatalf("Enter alone left it %s", state)

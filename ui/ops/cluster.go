@@ -49,7 +49,7 @@ type Replay interface {
 // Now is the present, or the time of the recording's frame.
 func (c *Cluster) Now() time.Time { return c.RM.Now() }
 
-// FindApps looks up applications by id or, unless exact, by sequence number. Any that is unknown is an error.
+// FindApps looks up applications by id or, unless exact, by sequence number or a live one's name. Any that is unknown is an error.
 func (c *Cluster) FindApps(ctx context.Context, names []string, exact bool) ([]*yarnclient.App, error) {
 	return c.findApps(ctx, c.listOnce(ctx, yarnclient.LiveStates), names, exact)
 }
@@ -79,7 +79,12 @@ func (c *Cluster) findApps(ctx context.Context, live func() ([]*yarnclient.App, 
 		case yarnclient.IsAppID(name):
 			app, err = c.RM.App(ctx, name)
 		case err != nil:
-			err = fmt.Errorf("%q is neither an application's id nor its sequence number; `yarntop apps` lists them", name)
+			if !exact {
+				app, err = only(live, func(app *yarnclient.App) bool { return strings.EqualFold(app.Name, name) })
+			}
+			if exact || app == nil && err == nil {
+				err = fmt.Errorf("%q is neither an application's id nor, without --yes, its sequence number or a live one's name; `yarntop apps` lists them", name)
+			}
 		case exact:
 			err = fmt.Errorf("--yes needs whole ids, since numbers such as %s start again when the ResourceManager restarts", name)
 		default:
@@ -108,7 +113,7 @@ func only(list func() ([]*yarnclient.App, error), matches func(*yarnclient.App) 
 		return nil, err
 	}
 	if second := slices.IndexFunc(apps[first+1:], matches); second >= 0 {
-		return nil, fmt.Errorf("that number could be %s or %s; give the whole id", apps[first].ID, apps[first+1+second].ID)
+		return nil, fmt.Errorf("that could be %s or %s; give the whole id", apps[first].ID, apps[first+1+second].ID)
 	}
 	return apps[first], nil
 }

@@ -103,8 +103,8 @@ func (s Sizing) Write(page *draw.Page, beforeWorking func()) {
 				text += " Frees " + units.Memory(advice.FreesMB) + "."
 			}
 			page.Item(draw.Plain.Of("• "), text)
-			for _, key := range slices.Sorted(maps.Keys(advice.Settings)) {
-				page.Item(draw.Plain.Of("    "), "--conf "+key+"="+advice.Settings[key])
+			for _, option := range confOptions(advice) {
+				page.Item(draw.Plain.Of("    "), option)
 			}
 		}
 		if s.Unasked != nil {
@@ -127,13 +127,29 @@ func (s Sizing) Write(page *draw.Page, beforeWorking func()) {
 	}
 }
 
+func confOptions(advice sizing.Advice) (options []string) {
+	for _, key := range slices.Sorted(maps.Keys(advice.Settings)) {
+		options = append(options, "--conf "+key+"="+advice.Settings[key])
+	}
+	return options
+}
+
+// OwnOptions are the changes that the job's own measurements call for, as spark-submit takes them. There may be none.
+func (s Sizing) OwnOptions() string {
+	var options []string
+	for _, advice := range s.Needs {
+		options = append(options, confOptions(advice)...)
+	}
+	return strings.Join(options, " ")
+}
+
 func fitScope(fit sizing.Fit) string {
 	if !fit.Fits() {
 		return ""
 	}
 	words := []string{fmt.Sprintf("  + %d overhead", fit.Shape.OverheadMB)}
 	if fit.Site.Queue != "" {
-		words = append(words, "when the queue is free")
+		words = append(words, "the most its queue grants")
 	}
 	return strings.Join(words, "; ")
 }

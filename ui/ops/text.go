@@ -17,7 +17,7 @@ func WriteExplanation(page *draw.Page, e advisor.Explanation, marker func(adviso
 	page.Heading(fmt.Sprintf("Why it waits: %s", e.Cause), draw.Faint.Of("  "+e.Confidence+" confidence"))
 	page.Item(draw.Plain.Of("  "), e.Summary)
 	if len(e.Remedies) > 0 {
-		page.Heading("Ways out", draw.Faint.Of("  least harmful first"))
+		page.Heading("Ways out", draw.Faint.Of(map[bool]string{true: "  least harmful first", false: "  least harmful first; press the letter"}[withCommands]))
 	}
 	for _, remedy := range e.Remedies {
 		lead := marker(remedy)

@@ -39,7 +39,7 @@ func (s Services) Order(command ambari.Command, components []ambari.Component, t
 	plan := Plan{Verb: string(command), Login: s.AmbariUser}
 	for _, component := range components {
 		plan.Steps = append(plan.Steps, Step{
-			Target: component.Name + "@" + component.Host, Description: "now " + component.Condition(),
+			Target: component.Name + "@" + component.Host, Description: "before: " + component.Condition(),
 			Run: func(ctx context.Context, progress func(string)) Outcome {
 				return s.order(ctx, command, component, onlyRunning, watch, progress)
 			},

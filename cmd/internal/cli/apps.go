@@ -84,8 +84,8 @@ func (p *program) appsCommand() *cobra.Command {
 				started.Shown = draw.Faint.Of("hidden")
 			}
 			return []output.Cell{
-				output.Text(r.ID), output.Text(r.Name), output.Text(r.User), output.Text(r.Queue), output.Text(r.Type),
-				output.Styled(ops.StateSpan(app)), started, output.Memory(r.MemoryMB), output.Count(r.VCores), output.Count(r.Containers),
+				output.Text(r.ID), output.Text(r.Name), output.Text(r.User), output.Text(r.Queue).AsMinor(), output.Text(r.Type).AsMinor(),
+				output.Styled(ops.StateSpan(app)), started.AsMinor(), output.Memory(r.MemoryMB), output.Count(r.VCores).AsMinor(), output.Count(r.Containers).AsMinor(),
 			}
 		})
 	})

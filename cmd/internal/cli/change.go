@@ -59,6 +59,9 @@ func (p *program) changing(use, short string, run func(ctx context.Context, c *c
 }
 
 func (c *change) finish(err error) error {
+	if c.flags.demo && !c.dryRun && len(c.results) > 0 && c.err.Terminal {
+		c.err.Say("The demo starts afresh with each command; on its screen, changes last.")
+	}
 	if c.flags.json && (err == nil || len(c.results) > 0) {
 		err = cmp.Or(err, c.out.JSON(c.results))
 	}
@@ -94,6 +97,9 @@ func (c *change) confirm(ctx context.Context, plan action.Plan) error {
 		prompt, accepted = fmt.Sprintf("Type %s to go ahead: ", plan.Phrase), []string{plan.Phrase}
 	}
 	if answer, err := c.readLine(ctx, prompt); err != nil || !slices.Contains(accepted, answer) {
+		if answer != "" && plan.Phrase != "" {
+			c.err.Say("Only %q goes ahead with this.", plan.Phrase)
+		}
 		return errCancelled
 	}
 	return nil

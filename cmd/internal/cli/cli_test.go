@@ -113,6 +113,14 @@ func TestReadingCommands(t *testing.T) {
 	}
 }
 
+func TestANameServesOnlyWhereItIsUniqueAndConfirmed(t *testing.T) {
+	b := newBench(t)
+	b.expect(0, "why Nightly-ETL", "am-limit")
+	b.expect(1, "kill training --yes", "without --yes")
+	b.Submit(demo.App{Name: "training", Queue: "default", AM: 1024})
+	b.expect(1, "kill training --dry-run", "give the whole id")
+}
+
 func TestFilters(t *testing.T) {
 	b := newBench(t)
 	for filter, want := range map[string]int{

@@ -124,7 +124,16 @@ func (p *program) moveCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return c.do(ctx)(c.cluster.MovePlan(snapshot, apps, to, guard))
+		plan, err := c.cluster.MovePlan(snapshot, apps, to, guard)
+		if err != nil {
+			return err
+		}
+		outcomes, err := c.carryOut(ctx, plan)
+		if !c.yes && len(outcomes) == 1 && outcomes[0].Status == action.Done && apps[0].State.Waiting() {
+			_, text := c.cluster.Actions.AwaitStart(ctx, apps[0])
+			c.err.Say("%s %s.", apps[0].Name, text)
+		}
+		return err
 	})
 	command.Flags().StringVar(&to, "to", "", "the leaf `QUEUE` to move them to")
 	command.PreRunE = func(*cobra.Command, []string) error {

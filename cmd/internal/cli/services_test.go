@@ -118,6 +118,10 @@ func TestAScriptThatRunsAgainRestartsNothing(t *testing.T) {
 	b.expect(0, "thrift tune --yes --max-executors 8 --restart", "nothing needs a restart")
 }
 
+func TestTuningSaysHowFarTheThriftServersCouldGrow(t *testing.T) {
+	withAmbari(t).expect(0, "thrift tune --max-executors 2 --dry-run", "could then hold 14 GiB; now all that their queue grants")
+}
+
 func TestASaveThatTimesOutIsNotCalledFailed(t *testing.T) {
 	b := withAmbari(t)
 	b.intercept = func(w http.ResponseWriter, r *http.Request) bool {

@@ -182,6 +182,9 @@ func (p *program) printSize(f *sizeFlags, result ops.Sizing) error {
 			Paste       yarnclient.Maybe[string]        `json:"paste"`
 		}{yarnclient.KnownIf(result.Fit.Fits(), result.Fit.Shape), result.Actual, notes, result.Flags, result.Needs, result.YarnSite, paste})
 	case paste.Known:
+		if own := result.OwnOptions(); own != "" {
+			p.err.Say("This is the most that fits. By its own measurements this job needs: %s", own)
+		}
 		_, err := fmt.Fprintln(p.Out, paste.Value)
 		return err
 	}

@@ -101,7 +101,9 @@ func (p *program) statusCommand() *cobra.Command {
 		page.Add(ops.NodesLine(report)...)
 		page.Add(ops.AppsLine(report)...)
 		for _, finding := range report.Findings {
-			page.Add(ops.FindingSpan(finding))
+			if page.Add(ops.FindingSpan(finding)); len(finding.Apps) == 1 {
+				page.Add(draw.Faint.Of("  " + finding.Apps[0]))
+			}
 		}
 		return p.out.Lines(page.Lines...)
 	})

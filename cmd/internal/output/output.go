@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -94,6 +95,14 @@ type Cell struct {
 	Shown draw.Span
 	Raw   string
 	Right bool
+	// Minor cells give way, the last first, on a terminal that is too narrow for the table.
+	Minor bool
+}
+
+// AsMinor marks a cell as Minor.
+func (c Cell) AsMinor() Cell {
+	c.Minor = true
+	return c
 }
 
 // Text is a cell of text that others may have written.
@@ -156,9 +165,16 @@ func (p *Printer) Table(header []string, count int, row func(int) []Cell) error 
 			widths[column] = max(widths[column], draw.Line{cells[column].Shown}.Width())
 		}
 	}
+	if count > 0 {
+		narrow(widths, rows[1], p.Width)
+	}
 	lines := make([]draw.Line, len(rows))
 	for i, cells := range rows {
 		for column, cell := range cells {
+			if widths[column] == 0 {
+				continue
+			}
+			cell.Shown.Text = draw.Cut(cell.Shown.Text, widths[column])
 			padding := draw.Plain.Of(draw.Spaces(widths[column] - draw.Line{cell.Shown}.Width()))
 			if cell.Right {
 				lines[i] = append(lines[i], padding, cell.Shown, draw.Plain.Of("  "))
@@ -168,4 +184,21 @@ func (p *Printer) Table(header []string, count int, row func(int) []Cell) error 
 		}
 	}
 	return p.Lines(lines...)
+}
+
+// narrow sets the widths of minor columns to zero until the table fits, and then shortens the names in its second column.
+func narrow(widths []int, sample []Cell, room int) {
+	needed := -2
+	for _, width := range widths {
+		needed += width + 2
+	}
+	for column := len(widths) - 1; column >= 0 && needed > room; column-- {
+		if sample[column].Minor {
+			needed, widths[column] = needed-widths[column]-2, 0
+		}
+	}
+	const shortestName = 12
+	if slices.Contains(widths, 0) && needed > room && widths[1] > shortestName {
+		widths[1] = max(shortestName, widths[1]-(needed-room))
+	}
 }
