@@ -112,6 +112,14 @@ func (w *World) recountHeldUsers(leaf int) {
 	q.heldUsers = len(held)
 }
 
+// userBase is the guarantee from which the limits on a leaf's users are worked out.
+func (w *World) userBase(q *queue) Resource {
+	if w.roundsGuaranteesUp {
+		return w.roundUp(scaledUp(w.Total, float64(q.guarantee.MB)/float64(max(1, w.Total.MB))))
+	}
+	return q.guarantee
+}
+
 // userAMLimit is what one user's AMs may hold in a Capacity leaf.
 func (w *World) userAMLimit(a *app, wanting demand) Resource {
 	q := &w.queues[a.queue]
@@ -120,7 +128,7 @@ func (w *World) userAMLimit(a *app, wanting demand) Resource {
 		share := max(q.minUserPercent/100, 1/float64(max(1, wanting.users)))
 		fraction *= min(1, share*w.users[a.user].weight) * q.limitFactor
 	}
-	return w.lesser(w.roundUp(scaledUp(q.guarantee, fraction)), q.amLimit.Value)
+	return w.lesser(w.roundUp(scaledUp(w.userBase(q), fraction)), q.amLimit.Value)
 }
 
 // userCap is the most that the user limit of a Capacity leaf can be, however idle the queue.
@@ -128,7 +136,7 @@ func (w *World) userCap(q *queue) Resource {
 	if q.limitFactor < 0 || q.guarantee.MB == 0 && w.eachResource {
 		return q.ceiling
 	}
-	return w.greater(q.guarantee, w.step).Scaled(q.limitFactor)
+	return w.greater(w.userBase(q), w.step).Scaled(q.limitFactor)
 }
 
 // userLimit is what one user may hold in a Capacity leaf and still be given a container.
@@ -136,7 +144,7 @@ func (w *World) userLimit(a *app, wanting demand) Resource {
 	q, u := &w.queues[a.queue], w.users[a.user]
 	// Unlike the other limits, this one goes by shares of the partition.
 	order := func(a, b Resource) int { return w.compareIn(w.Total, a, b) }
-	current := slices.MaxFunc([]Resource{q.guarantee, w.step}, order)
+	current := slices.MaxFunc([]Resource{w.userBase(q), w.step}, order)
 	if order(q.used, current) >= 0 {
 		current = q.used.Plus(w.step)
 	}

@@ -18,6 +18,8 @@ type release struct {
 	tradesInPartitions bool
 	// reloadsGenerously is set before 3.4: a reload first applies the AM limits as if each queue had the whole cluster.
 	reloadsGenerously bool
+	// roundsGuaranteesUp is set before 3.1, for the guarantee from which a user limit is worked out.
+	roundsGuaranteesUp bool
 	// parentsKeepAll is set before 2.9.2 and 3.1.2: for one blocked leaf, a parent keeps back all of its own headroom.
 	parentsKeepAll bool
 	// losesShares is set for 3.1.0 to 3.1.2, where a sum in the Fair Scheduler overflows: if a parent's least served child
@@ -31,7 +33,7 @@ func releaseOf(s *yarnclient.Snapshot) release {
 	_, err := fmt.Sscanf(s.Info.Version, "%d.%d.%d", &version[0], &version[1], &version[2])
 	before := func(other ...int) bool { return err == nil && slices.Compare(version, other) < 0 }
 	r := release{eachResource: s.Scheduler.ShowsMaxAllocation, headroomInEach: !s.Scheduler.HidesAppLimits, parentsKeepAll: before(2, 9, 2) || version[0] == 3 && before(3, 1, 2)}
-	r.reloadsGenerously = !r.headroomInEach
+	r.reloadsGenerously, r.roundsGuaranteesUp = !r.headroomInEach, before(3, 1, 0)
 	r.losesShares = s.Scheduler.Kind == yarnclient.Fair && before(3, 1, 3) && !before(3, 1, 0)
 	r.tradesInPartitions = r.eachResource || before(3, 0, 0) && !before(2, 10, 1)
 	return r
