@@ -3,6 +3,7 @@ package ui
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -53,12 +54,13 @@ type openLog struct {
 }
 
 type logsScreen struct {
-	m       *model
-	app     *yarnclient.App
-	ended   bool
-	log     *openLog
-	choices []ops.LogChoice
-	err     error
+	m         *model
+	app       *yarnclient.App
+	followErr error
+	ended     bool
+	log       *openLog
+	choices   []ops.LogChoice
+	err       error
 
 	top, left, height int
 	following         bool
@@ -106,14 +108,22 @@ func (s *logsScreen) open(choice ops.LogChoice) {
 	})
 }
 
+func (s *logsScreen) appHasEnded() bool {
+	current := s.m.snapshot().App(s.app.ID)
+	return current == nil || current.State.Ended()
+}
+
 func (s *logsScreen) refresh() {
 	log := s.log
+	// A NodeManager forgets a container as it ends, often before the list shows that.
+	if s.followErr != nil && errors.Is(s.err, s.followErr) && s.appHasEnded() {
+		s.err, s.followErr, s.ended = nil, nil, true
+	}
 	if log == nil || log.busy || log.reader.Source == nil || log.reader.Source.Aggregated || s.ended || !s.following {
 		return
 	}
 	// The read that follows its end is the last.
-	current := s.m.snapshot().App(s.app.ID)
-	s.ended = current == nil || current.State.Ended()
+	s.ended = s.appHasEnded()
 	log.busy = true
 	reader := log.reader
 	s.m.background(func(ctx context.Context) func() {
@@ -121,7 +131,7 @@ func (s *logsScreen) refresh() {
 		err := reader.More(ctx, logWindow, &text)
 		return func() {
 			if log.busy, log.reader = false, reader; s.log == log {
-				s.top, s.err, s.following = s.top-log.add(text.String()), err, s.following && err == nil
+				s.top, s.err, s.followErr, s.following = s.top-log.add(text.String()), err, err, s.following && err == nil
 			}
 		}
 	})

@@ -177,6 +177,23 @@ func TestAWastefulJobIsMarkedAndItsOwnSettingsAreCopied(t *testing.T) {
 		press("c").see("Copied: --conf spark.executor.memory=10g").press("C").see("Copied: --queue default --num-executors 17")
 }
 
+func TestALogThatIsFollowedEndsWithItsApplication(t *testing.T) {
+	story := demo.NewStory()
+	u := open(t, story.Handler()).see(judged).press("/training enter l").see("following")
+	serve := story.Handler()
+	forgotten := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.Contains(r.URL.Path, "/logs") {
+			http.Error(w, "Unknown container", http.StatusNotFound)
+		} else {
+			serve.ServeHTTP(w, r)
+		}
+	})
+	u.outage.Store(&forgotten)
+	u.see("404")
+	story.End(story.IDs["training"], "KILLED")
+	u.see("  ended", "!!404")
+}
+
 func TestABulkKillNeedsItsCountAndTakesOnlyListedMarks(t *testing.T) {
 	story := demo.NewStory()
 	u := open(t, story.Handler()).see(judged).press("space space space /user:etl enter").see("3 of 9", "3 marked")

@@ -125,7 +125,7 @@ func (s Site) SpareHeap(facts *spark.Facts) []Flag {
 	if !enough || !m.knowsPeaks() || len(moreMemory(facts, m)) > 0 || 100*(heap-smaller)*m.alive < largePercent*s.total().MB {
 		return nil
 	}
-	return []Flag{{"spare heap", fmt.Sprintf("Its highest sampled heap is %s; s says how far it can shrink.", units.MemoryOf(m.peakMB, " of ", heap))}}
+	return []Flag{{"spare heap", fmt.Sprintf("Its highest sampled heap is %s of %s; s says how far it can shrink.", units.Memory(m.peakMB), units.Memory(heap))}}
 }
 
 func (m measurements) knowsPeaks() bool {
