@@ -39,7 +39,7 @@ func commandsPage() string {
 		})
 	}
 	root := Command()
-	page.WriteString("# Commands\n\nWith no command, yarntop opens the screen. `APP` is an application's id, or the number at its end; `--yes` takes whole ids only.\n" +
+	page.WriteString("# Commands\n\nWith no command, yarntop opens the screen. `APP` is an application's id, the number at its end, or a live one's name; `--yes` takes whole ids only.\n" +
 		"`go test ./cmd/internal/cli -update` writes this page.\n\n## For every command\n")
 	flags(root.PersistentFlags())
 	for command := range Commands(root) {
