@@ -30,7 +30,8 @@ func (c *Cluster) TunePlan(ctx context.Context, t *Tuning, values map[string]str
 	}
 	now := time.Now()
 	edits := []ambari.Edit{ambari.NewEdit(t.sparkConf, byKey, string(t.Subject), now), ambari.NewEdit(t.env, options, string(t.Subject), now)}
-	if err := t.check(edits[0].To.Properties); err != nil && len(byKey) > 0 {
+	tuned := edits[0].To.Properties
+	if err := t.check(tuned); err != nil && len(byKey) > 0 {
 		return action.Plan{}, err
 	}
 	if edits = slices.DeleteFunc(edits, func(edit ambari.Edit) bool { return len(edit.Diff()) == 0 }); len(edits) == 0 {
@@ -38,7 +39,7 @@ func (c *Cluster) TunePlan(ctx context.Context, t *Tuning, values map[string]str
 	}
 	plan := c.editsPlan(ctx, t.Service, edits)
 	if t.Subject == Thrift && len(byKey) > 0 {
-		plan.Notes = append(plan.Notes, "Under load their executors could then hold "+t.mostHeld(edits[0].To.Properties)+"; now "+t.mostHeld(t.sparkConf.Properties)+".")
+		plan.Notes = append(plan.Notes, "Under load their executors could then hold "+t.mostHeld(tuned)+"; now "+t.mostHeld(t.sparkConf.Properties)+".")
 	}
 	return plan, nil
 }

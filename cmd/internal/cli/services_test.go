@@ -119,7 +119,10 @@ func TestAScriptThatRunsAgainRestartsNothing(t *testing.T) {
 }
 
 func TestTuningSaysHowFarTheThriftServersCouldGrow(t *testing.T) {
-	withAmbari(t).expect(0, "thrift tune --max-executors 2 --dry-run", "could then hold 14 GiB; now all that their queue grants")
+	b := withAmbari(t)
+	b.expect(0, "thrift tune --max-executors 2 --dry-run", "could then hold 14 GiB; now all that their queue grants")
+	b.expect(0, "thrift tune --max-executors 2 --yes")
+	b.expect(0, "thrift tune --max-executors 2 --driver-memory 6g --dry-run", "could then hold 14 GiB; now 14 GiB")
 }
 
 func TestASaveThatTimesOutIsNotCalledFailed(t *testing.T) {
