@@ -46,8 +46,9 @@ func (j *judges) wait(app *yarnclient.App) (Wait, bool) {
 		return wait, true
 	}
 	// The start and the age are both by the RM's clock, which may differ from ours.
-	sinceActive := app.Started.Add(app.Age(j.now).Value).Sub(s.Info.ActiveSince)
-	recovering := sinceActive < recoveryTime && app.Age(j.now).Known && app.Started.Before(s.Info.ActiveSince)
+	age := app.Age(j.now)
+	sinceActive := app.Started.Add(age.Value).Sub(s.Info.ActiveSince)
+	recovering := sinceActive < recoveryTime && age.Known && app.Started.Before(s.Info.ActiveSince)
 	switch {
 	case recovering && (!j.hasNodes || app.AMAllocated && waiting):
 		return only(scheduling.RMRecovering)

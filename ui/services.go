@@ -182,9 +182,12 @@ func (s *servicesScreen) order(command ambari.Command) {
 		return
 	}
 	first := targets[0].component
-	mixed := slices.ContainsFunc(targets, func(row *serviceRow) bool { return row.component.Name != first.Name })
-	if mixed || !first.IsThrift() && (!first.IsJupyter() || command != ambari.Restart) {
-		s.m.say(draw.Warn, map[bool]string{true: "Mark one kind at a time.", false: "Not here: Thrift takes x, S and r; Jupyter r; a session x."}[mixed])
+	if slices.ContainsFunc(targets, func(row *serviceRow) bool { return row.component.Name != first.Name }) {
+		s.m.say(draw.Warn, "Mark one kind at a time.")
+		return
+	}
+	if !first.IsThrift() && (!first.IsJupyter() || command != ambari.Restart) {
+		s.m.say(draw.Warn, "Not here: Thrift takes x, S and r; Jupyter r; a session x.")
 		return
 	}
 	everywhere := ops.Order{Command: command, Jupyter: first.IsJupyter(), Service: first.Service}

@@ -355,17 +355,13 @@ func BenchmarkKey(b *testing.B) {
 
 // BenchmarkPoll is the cost of each stage of one poll, as the cluster grows tenfold or takes an odd shape.
 func BenchmarkPoll(b *testing.B) {
-	for _, c := range []struct {
-		shape string
-		build func(int) *demo.Cluster
-		apps  int
-	}{{"plain", demo.Crowd, 10_000}, {"plain", demo.Crowd, 100_000}, {"odd", demo.OddCrowd, 10_000}} {
-		apps := c.apps
-		server := httptest.NewServer(c.build(apps).Handler())
+	for _, c := range demo.Crowds {
+		apps := c.Apps
+		server := httptest.NewServer(c.Build(apps).Handler())
 		cluster := clusterAt("bench", server.URL)
 		var s *yarnclient.Snapshot
 		stage := func(name string, run func()) {
-			b.Run(fmt.Sprint(name, "/", c.shape, "/", apps), func(b *testing.B) {
+			b.Run(fmt.Sprint(name, "/", c.Shape, "/", apps), func(b *testing.B) {
 				for b.ReportAllocs(); b.Loop(); {
 					run()
 				}

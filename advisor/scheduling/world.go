@@ -133,11 +133,12 @@ func PartitionOf(s *yarnclient.Snapshot, a *yarnclient.App) string {
 
 // NewWorld models one partition of a snapshot, which must hold the queue tree.
 func NewWorld(s *yarnclient.Snapshot, partition string) *World {
+	partitions := s.Partitions()
 	w := &World{
-		Partition: partition, Total: s.Partitions()[partition], snapshot: s, kind: s.Scheduler.Kind, vcores: s.EnforcesVCores(),
+		Partition: partition, Total: partitions[partition], snapshot: s, kind: s.Scheduler.Kind, vcores: s.EnforcesVCores(),
 		release: releaseOf(s), step: s.Step(), appIndex: make(map[string]int, len(s.Apps)), queueIndex: map[*yarnclient.Queue]int{}, work: new(int),
 	}
-	for _, size := range s.Partitions() {
+	for _, size := range partitions {
 		w.cluster = w.cluster.Plus(size)
 	}
 	for _, n := range s.Nodes {
@@ -227,12 +228,15 @@ func (w *World) addApps() {
 
 // attributeReservations gives a Capacity leaf's reservations that no application shows, as on labelled nodes in 3.1, to those first in line.
 func (w *World) attributeReservations() {
+	if w.kind != yarnclient.Capacity || w.Partition == "" {
+		return
+	}
 	for leaf, q := range w.queues {
 		left := q.reserved.MB
 		for _, i := range q.asking {
 			left -= w.apps[i].reserved.MB
 		}
-		if w.kind != yarnclient.Capacity || w.Partition == "" || left <= 0 {
+		if left <= 0 {
 			continue
 		}
 		for _, i := range w.appsInOrder(leaf) {

@@ -17,7 +17,11 @@ func WriteExplanation(page *draw.Page, e advisor.Explanation, marker func(adviso
 	page.Heading(fmt.Sprintf("Why it waits: %s", e.Cause), draw.Faint.Of("  "+e.Confidence+" confidence"))
 	page.Item(draw.Plain.Of("  "), e.Summary)
 	if len(e.Remedies) > 0 {
-		page.Heading("Ways out", draw.Faint.Of(map[bool]string{true: "  least harmful first", false: "  least harmful first; press the letter"}[withCommands]))
+		hint := "  least harmful first"
+		if !withCommands {
+			hint += "; press the letter"
+		}
+		page.Heading("Ways out", draw.Faint.Of(hint))
 	}
 	for _, remedy := range e.Remedies {
 		lead := marker(remedy)

@@ -67,8 +67,10 @@ func (a Apps) look(ctx context.Context, planned *yarnclient.App, guard Guard, ha
 		return sighting{}, err
 	case app.State.Ended():
 		return sighting{ended: app}, nil
-	case guard != nil && guard(planned, app) != "":
-		return sighting{spared: guard(planned, app)}, nil
+	case guard != nil:
+		if why := guard(planned, app); why != "" {
+			return sighting{spared: why}, nil
+		}
 	}
 	danger, err := hazards.of(ctx, app)
 	if danger == nil {
@@ -193,7 +195,7 @@ func (a Apps) KillBy(original Plan, apps []*yarnclient.App, program func(ctx con
 				failure = program(ctx, ids)
 			}
 		})
-		if outcome, spared := leftOut[app.ID]; spared {
+		if outcome, isLeftOut := leftOut[app.ID]; isLeftOut {
 			return outcome
 		}
 		now, err := a.Client.App(context.WithoutCancel(ctx), app.ID)

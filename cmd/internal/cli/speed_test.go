@@ -13,21 +13,17 @@ import (
 
 // BenchmarkCommand runs each reading command whole, with the fake server's own time.
 func BenchmarkCommand(b *testing.B) {
-	for _, c := range []struct {
-		shape string
-		build func(int) *demo.Cluster
-		apps  int
-	}{{"plain", demo.Crowd, 10_000}, {"plain", demo.Crowd, 100_000}, {"odd", demo.OddCrowd, 10_000}} {
-		server, home := httptest.NewServer(c.build(c.apps).Handler()), b.TempDir()
+	for _, c := range demo.Crowds {
+		server, home := httptest.NewServer(c.Build(c.Apps).Handler()), b.TempDir()
 		environment := map[string]string{"HOME": home, "YARNTOP_RM": server.URL}
 		system := System{In: strings.NewReader(""), Out: io.Discard, Err: io.Discard, LookupEnv: func(name string) (string, bool) {
 			value, set := environment[name]
 			return value, set
 		}}
-		queue, recordings := map[string]string{"plain": "default", "odd": "q1"}[c.shape], 0
-		for _, line := range []string{"apps", "check", "queues", "nodes", "size --queue " + queue, fmt.Sprint("why ", c.apps/2), "logs 1", "record -o FILE", "status --replay FILE"} {
+		queue, recordings := c.Queue, 0
+		for _, line := range []string{"apps", "check", "queues", "nodes", "size --queue " + queue, fmt.Sprint("why ", c.Apps/2), "logs 1", "record -o FILE", "status --replay FILE"} {
 			name, _, _ := strings.Cut(strings.TrimPrefix(line, "status --"), " ")
-			b.Run(fmt.Sprint(c.shape, "/", c.apps, "/", name), func(b *testing.B) {
+			b.Run(fmt.Sprint(c.Shape, "/", c.Apps, "/", name), func(b *testing.B) {
 				for b.Loop() {
 					if name == "record" {
 						recordings++
